@@ -1,0 +1,1 @@
+"""The real compiler, in a worker process. MLIR text goes in and `irviz.ir` snapshots come out."""

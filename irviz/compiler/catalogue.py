@@ -1,0 +1,5 @@
+"""What each pass does, in a sentence."""
+
+
+def known_pass_names() -> list[str]:
+    return []

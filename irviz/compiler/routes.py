@@ -1,0 +1,114 @@
+"""Which passes take which dialect where."""
+
+from dataclasses import dataclass
+
+from irviz.errors import UsageError
+from irviz.ir import Module, Op, ShapedType
+
+
+@dataclass(frozen=True)
+class Leg:
+    """A stretch of a route."""
+
+    pipeline: str
+    removes: tuple[tuple[str, str], ...] = ()
+    """Dialects that must be gone at its end, each with the pass whose job that is."""
+    only_for_unknown_shapes: bool = False
+
+
+_TORCH_SIMPLIFY = "torchdynamo-export-to-torch-backend-pipeline"
+_TORCH_DECOMPOSE = "func.func(torch-decompose-complex-ops,canonicalize)"
+
+# torch-onnx-to-torch-backend-pipeline, in three legs. The middle one loads a library of shape functions, which takes
+# longer than all the rest and fills the stages with bookkeeping, so a program whose shapes are all known skips it.
+_ONNX_TO_TORCH = (
+    Leg(f"func.func(convert-torch-onnx-to-torch),{_TORCH_DECOMPOSE}"),
+    Leg(
+        "torch-shape-refinement-pipeline,func.func(torch-scalarize-shapes),torch-shape-refinement-pipeline,"
+        "torch-refine-public-return,func.func(canonicalize)",
+        only_for_unknown_shapes=True,
+    ),
+    Leg(_TORCH_DECOMPOSE),
+)
+
+_STABLEHLO_LEFTOVERS = (("stablehlo", "stablehlo-legalize-to-linalg"), ("chlo", "stablehlo-legalize-to-linalg"))
+_TOSA_LEFTOVERS = (("tosa", "tosa-to-linalg"),)
+
+_TO_LINALG = {
+    "torch": Leg(
+        "torch-backend-to-linalg-on-tensors-backend-pipeline",
+        removes=(("torch", "convert-torch-to-linalg"), ("onnx", "convert-torch-onnx-to-torch")),
+    ),
+    "chlo": Leg("func.func(chlo-legalize-to-stablehlo)"),
+    "stablehlo": Leg(
+        "func.func(stablehlo-aggressive-simplification),stablehlo-legalize-to-linalg,"
+        "stablehlo-convert-to-signless,canonicalize",
+        removes=_STABLEHLO_LEFTOVERS,
+    ),
+    # Not tosa-to-linalg-pipeline: its tosa-validate rejects dynamic shapes.
+    "tosa": Leg(
+        "func.func(tosa-to-arith,tosa-to-scf,tosa-optional-decompositions,tosa-to-linalg-named,tosa-to-linalg,"
+        "tosa-to-tensor,tosa-to-arith)",
+        removes=_TOSA_LEFTOVERS,
+    ),
+}
+
+_TO_LOOPS = Leg(
+    "func.func(refback-generalize-tensor-pad,refback-generalize-tensor-concat,tm-tensor-bufferize),"
+    "one-shot-bufferize{bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map},"
+    "func.func(tm-tensor-to-loops,convert-linalg-to-loops),canonicalize",
+    removes=(
+        ("tensor", "one-shot-bufferize"),
+        ("tm_tensor", "tm-tensor-to-loops"),
+        ("linalg", "convert-linalg-to-loops"),
+    ),
+)
+
+# A pipeline of the user's own has no stated goal. It promises to remove a dialect only if it has all of these passes.
+_PROMISES = {
+    frozenset({"stablehlo-legalize-to-linalg"}): _STABLEHLO_LEFTOVERS,
+    frozenset({"tosa-to-linalg-named", "tosa-to-linalg", "tosa-to-tensor", "tosa-to-arith"}): _TOSA_LEFTOVERS,
+}
+
+ROUTES = (None, "tosa", "stablehlo")
+TARGETS = ("linalg", "loops")
+
+
+def source_dialect(module: Module) -> str:
+    """The highest-level dialect in the module: onnx, torch, stablehlo, tosa, or linalg for all below those."""
+    present = {"stablehlo" if dialect == "chlo" else dialect for dialect in module.dialects}
+    if any(value.type.text.startswith("!torch.") for op in module.ops if op.regions for value in _arguments(op)):
+        present.add("torch")
+    return next((dialect for dialect in ("onnx", "torch", "stablehlo", "tosa") if dialect in present), "linalg")
+
+
+def _arguments(op: Op) -> tuple:
+    return op.body.arguments if op.regions[0].blocks else ()
+
+
+def route(module: Module, via: str | None, to: str) -> list[Leg]:
+    dialect = source_dialect(module)
+    legs: list[Leg] = []
+    if dialect == "onnx":
+        legs += _ONNX_TO_TORCH
+    elif dialect == "torch":
+        # convert-torch-to-linalg has a pattern of its own for prelu, which decomposing would hide.
+        legs.append(Leg(_TORCH_SIMPLIFY if via else _TORCH_SIMPLIFY + "{backend-legal-ops=aten.prelu}"))
+    elif via not in (None, dialect):
+        raise UsageError(f"via={via!r} is a route for torch and ONNX programs, but this one is {dialect}. Leave it out.")
+    if dialect in ("onnx", "torch"):
+        legs += [Leg(f"torch-backend-to-{via}-backend-pipeline"), _TO_LINALG[via]] if via else [_TO_LINALG["torch"]]
+    else:
+        present = {*module.dialects, dialect}
+        legs += [leg for name, leg in _TO_LINALG.items() if name in present]
+    return [*legs, _TO_LOOPS] if to == "loops" else legs
+
+
+def promised_removals(pass_names: set[str]) -> tuple[tuple[str, str], ...]:
+    return tuple(removal for needed, removals in _PROMISES.items() if needed <= pass_names for removal in removals)
+
+
+def has_unknown_shapes(module: Module) -> bool:
+    return any(
+        isinstance(result.type, ShapedType) and not result.type.is_static for op in module.ops for result in op.results
+    )

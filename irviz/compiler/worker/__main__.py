@@ -1,0 +1,47 @@
+"""The worker's loop: a pickled job in on standard input, pickled events out on standard output."""
+
+import ctypes
+import os
+import pickle
+import signal
+import sys
+import traceback
+from functools import partial
+from typing import BinaryIO
+
+from irviz.compiler.protocol import Done
+from irviz.compiler.worker.context import Compiler
+from irviz.compiler.worker.stepping import run_job
+from irviz.errors import IrvizError
+
+_PR_SET_PDEATHSIG = 1
+_PR_SET_DUMPABLE = 4
+
+
+def _send(pickler: pickle.Pickler, channel: BinaryIO, event: object) -> None:
+    pickler.dump(event)
+    channel.flush()
+
+
+def main() -> None:
+    if sys.platform == "linux":
+        prctl = ctypes.CDLL(None).prctl
+        prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        prctl(_PR_SET_DUMPABLE, 0)  # crashes are routine here: leave no core files among the learner's notebooks
+    sys.setrecursionlimit(10_000)
+    channel = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # some passes print
+    compiler = Compiler()
+    while sys.stdin.buffer.peek():
+        job = pickle.load(sys.stdin.buffer)
+        send = partial(_send, pickle.Pickler(channel, pickle.HIGHEST_PROTOCOL), channel)
+        try:
+            send(Done(text=run_job(compiler, job, send)))
+        except IrvizError as error:
+            send(Done(error))
+        except Exception:
+            send(Done(RuntimeError(f"irviz has a bug in its compiler worker:\n{traceback.format_exc()}")))
+
+
+if __name__ == "__main__":
+    main()

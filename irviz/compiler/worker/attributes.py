@@ -1,0 +1,152 @@
+"""MLIR's types and attributes as plain data. The context makes each one once, so they are converted once."""
+
+import re
+from functools import cache
+from typing import Any
+
+import numpy as np
+from torch_mlir import ir
+from torch_mlir._mlir_libs import _stablehlo
+
+from irviz import ir as data
+from irviz.ir.affine import Operator
+
+_TORCH_TENSOR = re.compile(r"!torch\.v?tensor(?:<(?:\*|\[(?P<sizes>[\d?,]*)\]),(?P<element>[^,>]+(?:<\w+>)?).*>)?")
+_ENUM = re.compile(r"#[\w.]+<(?:\w+ )?([\w, ]+)>")
+_HEX = re.compile(r'"0x([0-9A-Fa-f]*)"')
+_NUMBER = re.compile(r"0x[0-9A-F]+|[-+.\deE]+")
+_BLOB_ALIGNMENT_BYTES = 4
+
+_BUILTIN_SHAPED: dict[type, Any] = {
+    ir.RankedTensorType: "tensor",
+    ir.UnrankedTensorType: "tensor",
+    ir.MemRefType: "memref",
+    ir.UnrankedMemRefType: "memref",
+    ir.VectorType: "vector",
+}
+_AFFINE_OPERATORS: dict[type, Operator] = {
+    ir.AffineAddExpr: "+",
+    ir.AffineMulExpr: "*",
+    ir.AffineModExpr: "mod",
+    ir.AffineFloorDivExpr: "floordiv",
+    ir.AffineCeilDivExpr: "ceildiv",
+}
+_DENSE_ARRAYS = (
+    ir.DenseBoolArrayAttr,
+    ir.DenseI8ArrayAttr,
+    ir.DenseI16ArrayAttr,
+    ir.DenseI32ArrayAttr,
+    ir.DenseI64ArrayAttr,
+    ir.DenseF32ArrayAttr,
+    ir.DenseF64ArrayAttr,
+)
+_STABLEHLO_STRUCTS = (
+    _stablehlo.ConvDimensionNumbers,
+    _stablehlo.DotDimensionNumbers,
+    _stablehlo.GatherDimensionNumbers,
+    _stablehlo.ScatterDimensionNumbers,
+)
+
+
+@cache
+def convert_type(type_: ir.Type) -> data.Type:
+    text = str(type_)
+    if kind := _BUILTIN_SHAPED.get(type(type_)):
+        shape = tuple(size if size >= 0 else None for size in type_.shape) if type_.has_rank else None
+        return data.ShapedType(text, kind, shape, data.ScalarType(str(type_.element_type)))
+    if isinstance(type_, ir.IntegerType | ir.FloatType | ir.IndexType):
+        return data.ScalarType(text)
+    if isinstance(type_, ir.FunctionType):
+        return data.FunctionType(text, tuple(map(convert_type, type_.inputs)), tuple(map(convert_type, type_.results)))
+    if match := _TORCH_TENSOR.fullmatch(text):  # the bindings have no accessors for torch's types
+        sizes = None if match["sizes"] is None else re.findall(r"\d+|\?", match["sizes"])
+        shape = None if sizes is None else tuple(None if size == "?" else int(size) for size in sizes)
+        return data.ShapedType(text, "torch", shape, data.ScalarType(match["element"] or "unk"))
+    return data.Type(text)
+
+
+@cache
+def convert_attribute(attribute: ir.Attribute) -> Any:
+    match attribute:
+        case ir.BoolAttr() | ir.IntegerAttr() | ir.FloatAttr() | ir.FlatSymbolRefAttr():
+            return attribute.value
+        case ir.StringAttr():
+            return attribute.value_bytes.decode(errors="replace")
+        case ir.UnitAttr():
+            return True
+        case ir.TypeAttr():
+            return convert_type(attribute.value)
+        case ir.ArrayAttr():
+            return tuple(map(convert_attribute, attribute))
+        case ir.DictAttr():
+            return {named.name: convert_attribute(named.attr) for named in attribute}
+        case ir.AffineMapAttr():
+            value = attribute.value
+            return data.AffineMap(value.n_dims, value.n_symbols, tuple(map(_affine, value.results)))
+        case ir.IntegerSetAttr():
+            return _integer_set(attribute)
+        case ir.DenseElementsAttr() | ir.DenseResourceElementsAttr():
+            type_ = convert_type(attribute.type)
+            assert isinstance(type_, data.ShapedType)
+            return data.Elements(type_, _values(attribute, type_))
+    if isinstance(attribute, _DENSE_ARRAYS):
+        return tuple(attribute)
+    for struct in _STABLEHLO_STRUCTS:
+        if struct.isinstance(attribute):
+            fields = {name: getattr(struct(attribute), name) for name, kind in vars(struct).items() if _is_field(kind)}
+            return {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}
+    text = str(attribute)
+    return enum[1] if (enum := _ENUM.fullmatch(text)) else text
+
+
+def _is_field(member: object) -> bool:
+    return isinstance(member, property)
+
+
+def _affine(expression: ir.AffineExpr) -> data.AffineExpr:
+    match expression := expression.maybe_downcast():
+        case ir.AffineDimExpr():
+            return data.Dim(expression.position)
+        case ir.AffineSymbolExpr():
+            return data.Symbol(expression.position)
+        case ir.AffineConstantExpr():
+            return data.Constant(expression.value)
+    return data.Binary(_AFFINE_OPERATORS[type(expression)], _affine(expression.lhs), _affine(expression.rhs))
+
+
+def _integer_set(attribute: ir.IntegerSetAttr) -> data.IntegerSet:
+    # The bindings cannot open this attribute, so its constraints are read back as the results of a map.
+    head, body = str(attribute).removeprefix("affine_set<").removesuffix(")>").split(" : (")
+    constraints = [constraint.rsplit(" ", 2) for constraint in body.split(", ")]
+    as_map = convert_attribute(ir.Attribute.parse(f"affine_map<{head} -> ({', '.join(c[0] for c in constraints)})>"))
+    zero, non_negative = (
+        tuple(result for result, (_, sign, _) in zip(as_map.results, constraints, strict=True) if sign == relation)
+        for relation in ("==", ">=")
+    )
+    return data.IntegerSet(as_map.dim_count, as_map.symbol_count, zero, non_negative)
+
+
+def _values(attribute: ir.Attribute, type_: data.ShapedType) -> np.ndarray | None:
+    dtype, shape = type_.dtype, attribute.type.shape
+    if dtype is None:
+        return None
+    if isinstance(attribute, ir.DenseResourceElementsAttr):
+        # A blob is reachable only by printing an op that refers to it.
+        holder = ir.Operation.create("builtin.module", attributes={"irviz.value": attribute}, regions=1, ip=False)
+        blob = _HEX.search(holder.get_asm(print_generic_op_form=True))
+        values = blob and np.frombuffer(bytes.fromhex(blob[1]), dtype, offset=_BLOB_ALIGNMENT_BYTES)
+        return values.reshape(shape) if values is not None and values.size == np.prod(shape) else None
+    if attribute.is_splat:
+        scalar = ir.RankedTensorType.get([], attribute.type.element_type)
+        attribute, shape = ir.DenseElementsAttr.get_splat(scalar, attribute.get_splat_value()), []
+    if type_.element.text != "bf16":
+        return np.array(attribute, dtype)
+    # The buffer protocol has no bfloat16.
+    literal = str(attribute).removeprefix("dense<").partition(">")[0]
+    if blob := _HEX.match(literal):
+        return np.frombuffer(bytes.fromhex(blob[1]), dtype).reshape(shape)
+    numbers = [
+        np.uint16(int(token, 16)).view(dtype) if token.startswith("0x") else float(token)
+        for token in _NUMBER.findall(literal)
+    ]
+    return np.array(numbers, dtype).reshape(shape)

@@ -1,0 +1,147 @@
+"""Locations as labels: they carry each op's id, and the user's SSA names, through a pass.
+
+The parser drops SSA names, and a pass gives the location of an op to all that it makes from it. So after each pass
+the ids are read back as origins, and every op is labelled afresh.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from torch_mlir import ir
+
+_OP_ID = re.compile(r'"irviz-op":(\d+):')
+_NAME = r"%[\w$.\-]+"
+_RESULT_LIST = re.compile(rf"((?:{_NAME}(?::\d+)?\s*,\s*)*{_NAME}(?::\d+)?)\s*=\s*$")
+_RESULT_GROUP = re.compile(rf"({_NAME})(?::(\d+))?")
+_ARGUMENT = re.compile(_NAME)
+_PRINTERS_OWN_NAME = re.compile(r"%(arg)?\d+$")
+_LONGEST_RESULT_LIST = 2000
+
+# A name says more on the op that does the work than on the cast that follows it.
+_CASTS = ("torch_c.", "tensor.cast", "memref.cast", "builtin.unrealized", "bufferization.", "torch.tensor_static_info")
+
+
+@dataclass
+class Node:
+    """An op, with its place in the walk. Its handles are good only until the next pass."""
+
+    op: ir.Operation
+    name: str
+    depth: int
+    arguments: list[ir.BlockArgument]
+    """Of all its blocks."""
+
+
+@dataclass
+class Spelling:
+    """How a text spells an op."""
+
+    line: int | None = None
+    results: list[str] = field(default_factory=list)
+    arguments: list[str | None] = field(default_factory=list)
+
+
+@dataclass
+class Label:
+    """The names that the user gave to an op, or to what it was made from."""
+
+    op_name: str
+    depth: int
+    result: str | None = None
+    arguments: tuple[str | None, ...] = ()
+
+
+def walk(op: ir.Operation, depth: int = 0) -> Iterator[Node]:
+    blocks = [block for region in op.regions for block in region.blocks]
+    yield Node(op, op.name, depth, [argument for block in blocks for argument in block.arguments])
+    for block in blocks:
+        for child in block.operations:
+            yield from walk(child.operation, depth + 1)
+
+
+def op_ids(location: ir.Location) -> tuple[int, ...]:
+    return tuple(dict.fromkeys(map(int, _OP_ID.findall(str(location)))))
+
+
+def read_spellings(nodes: list[Node], text: str, line_offset: int) -> list[Spelling]:
+    """Look up each op of a freshly parsed module in its text, by the location that the parser gave it."""
+    lines = text.encode().split(b"\n")  # columns count bytes
+    seen: set[tuple[int, int]] = set()
+
+    def position(location: ir.Location) -> tuple[int, int] | None:
+        if not isinstance(location, ir.FileLineColLoc) or location.filename != "-":
+            return None
+        place = (location.start_line - line_offset, location.start_col - 1)
+        # What the printer leaves implicit shares its parent's place.
+        if place in seen or not 1 <= place[0] <= len(lines):
+            return None
+        seen.add(place)
+        return place
+
+    def argument_name(argument: ir.BlockArgument) -> str | None:
+        place = position(argument.location)
+        name = place and _ARGUMENT.match(lines[place[0] - 1][place[1] : place[1] + 200].decode(errors="replace"))
+        return name[0] if name else None
+
+    spellings = []
+    for node in nodes:
+        spelling = Spelling()
+        if place := position(node.op.location):
+            spelling.line, column = place
+            before = lines[place[0] - 1][max(0, column - _LONGEST_RESULT_LIST) : column].decode(errors="replace")
+            if result_list := _RESULT_LIST.search(before):
+                for name, count in _RESULT_GROUP.findall(result_list[1]):
+                    spelling.results += [f"{name}#{index}" for index in range(int(count))] if count else [name]
+        spelling.arguments = [argument_name(argument) for argument in node.arguments]
+        spellings.append(spelling)
+    return spellings
+
+
+def users_labels(nodes: list[Node], spellings: list[Spelling]) -> list[Label]:
+    def chosen(name: str | None) -> str | None:
+        name = name and name.partition("#")[0]
+        return None if not name or _PRINTERS_OWN_NAME.match(name) else name[1:]
+
+    return [
+        Label(
+            node.name,
+            node.depth,
+            chosen(spelling.results[0]) if spelling.results else None,
+            tuple(map(chosen, spelling.arguments)),
+        )
+        for node, spelling in zip(nodes, spellings, strict=True)
+    ]
+
+
+def inherited_labels(nodes: list[Node], origins: list[tuple[int, ...]], before: list[Label]) -> list[Label]:
+    """Hand each name on to one op: the last and outermost of those made from the op that had it."""
+    labels = [Label(node.name, node.depth) for node in nodes]
+    heirs: dict[int, tuple[tuple[int, bool], int]] = {}
+    for position, (node, label) in enumerate(zip(nodes, labels, strict=True)):
+        for origin in origins[position]:
+            old = before[origin]
+            if old.op_name == node.name and len(old.arguments) == len(node.arguments):
+                label.arguments = old.arguments
+            if old.result and node.depth <= old.depth and (len(node.op.results) or node.name.startswith("linalg.")):
+                rank = (-node.depth, not node.name.startswith(_CASTS))
+                if origin not in heirs or rank >= heirs[origin][0]:
+                    heirs[origin] = (rank, position)
+    for origin, (_, position) in heirs.items():
+        if not len(nodes[position].op.results):
+            # A bufferized linalg op has no result: the name goes to the buffer that it fills.
+            buffer = nodes[position].op.operands[-1].owner
+            owners = (at for at in reversed(range(position)) if isinstance(buffer, ir.OpView) and nodes[at].op == buffer)
+            position = next(owners, position)
+        labels[position].result = before[origin].result
+    return labels
+
+
+def apply_labels(nodes: list[Node], labels: list[Label]) -> None:
+    unknown = ir.Location.unknown()
+    for op_id, (node, label) in enumerate(zip(nodes, labels, strict=True)):
+        location = ir.Location.file("irviz-op", op_id, 0)
+        node.op.location = ir.Location.name(label.result, location) if label.result else location
+        for position, argument in enumerate(node.arguments):
+            name = label.arguments[position] if label.arguments else None
+            argument.set_location(ir.Location.name(name) if name else unknown)

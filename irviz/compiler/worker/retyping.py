@@ -1,0 +1,2 @@
+def retype(program, entry, shapes, dtypes):
+    raise NotImplementedError

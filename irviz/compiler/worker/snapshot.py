@@ -1,0 +1,83 @@
+"""A live module as an `irviz.ir.Module`."""
+
+import math
+from typing import Any
+
+from torch_mlir import ir
+from torch_mlir._mlir_libs import _mlirDialectsLinalg as linalg
+
+from irviz import ir as data
+from irviz.compiler.worker.attributes import convert_attribute, convert_type
+from irviz.compiler.worker.labels import Node, Spelling
+
+LARGEST_PRINTED_CONSTANT = 64
+
+
+def print_module(module: ir.Operation, **options: bool) -> str:
+    return module.get_asm(
+        large_elements_limit=LARGEST_PRINTED_CONSTANT, large_resource_limit=0, use_name_loc_as_prefix=True, **options
+    )
+
+
+def elided_constants(nodes: list[Node]) -> list[ir.Attribute]:
+    return [
+        attribute
+        for node in nodes
+        for attribute in node.op.attributes.values()
+        if isinstance(attribute, ir.DenseResourceElementsAttr)
+        or (isinstance(attribute, ir.DenseElementsAttr) and math.prod(attribute.type.shape) > LARGEST_PRINTED_CONSTANT)
+    ]
+
+
+def snapshot(
+    nodes: list[Node], text: str, spellings: list[Spelling], origins: list[tuple[int, ...]], valid: bool
+) -> data.Module:
+    # All values first: in invalid IR, and across blocks, a use can come before its definition.
+    values: dict[ir.Value, data.Value] = {}
+    for op_id, (node, spelling) in enumerate(zip(nodes, spellings, strict=True)):
+        for position, result in enumerate(node.op.results):
+            name = spelling.results[position] if position < len(spelling.results) else f"%implicit{op_id}"
+            values[result] = data.Value(name, convert_type(result.type))
+        for position, argument in enumerate(node.arguments):
+            spelled = spelling.arguments[position] if position < len(spelling.arguments) else None
+            values[argument] = data.Value(spelled or f"%implicit_arg{position}", convert_type(argument.type))
+
+    numbered = enumerate(nodes)
+
+    def next_op(siblings: list[ir.Block]) -> data.Op:
+        op_id, node = next(numbered)
+        op = node.op
+        return data.Op(
+            id=op_id,
+            name=node.name,
+            operands=tuple([values[operand] for operand in op.operands]),
+            results=tuple([values[result] for result in op.results]),
+            attributes=_attributes(node, valid),
+            regions=tuple([convert_region(list(region.blocks)) for region in op.regions]),
+            successors=tuple([siblings.index(block) for block in op.successors]),
+            line=spellings[op_id].line,
+            origins=origins[op_id],
+        )
+
+    def convert_region(blocks: list[ir.Block]) -> data.Region:
+        return data.Region(
+            tuple(
+                data.Block(
+                    tuple([values[argument] for argument in block.arguments]),
+                    tuple([next_op(blocks) for _ in range(len(block.operations))]),
+                )
+                for block in blocks
+            )
+        )
+
+    return data.Module(next_op([]), text, elided="dense_resource<" in text)
+
+
+def _attributes(node: Node, valid: bool) -> dict[str, Any]:
+    # Asking a malformed op for its maps can crash, so in an invalid module only those that it spells out are known.
+    maps = linalg.get_indexing_maps(node.op) if valid and node.name.startswith("linalg.") else None
+    attributes = {name: convert_attribute(attribute) for name, attribute in node.op.attributes.items()}
+    attributes.pop("linalg.memoized_indexing_maps", None)
+    if maps is not None:
+        attributes["indexing_maps"] = convert_attribute(ir.ArrayAttr(maps))
+    return attributes

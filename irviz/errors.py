@@ -1,0 +1,47 @@
+"""Every error that irviz raises on purpose."""
+
+from typing import Any
+
+
+class IrvizError(Exception):
+    """The base of every error that irviz raises on purpose."""
+
+    def _render_traceback_(self) -> list[str]:
+        # IPython's hook: the message is the whole story, and a traceback through irviz would bury it.
+        return f"{type(self).__name__}: {self}".splitlines()
+
+
+class SourceError(IrvizError):
+    """The program cannot be read."""
+
+
+class UsageError(IrvizError, ValueError):
+    """An option makes no sense for this program: an unknown pass, route, function or argument."""
+
+
+class InputError(IrvizError, ValueError):
+    """The arrays given do not fit the function's arguments."""
+
+
+class LimitExceeded(IrvizError):
+    """The work is past one of the limits in `irviz.limits`."""
+
+
+class ExecutionError(IrvizError):
+    """A stage did not run to its end. The interpreter sets `op` to the innermost op that was running."""
+
+    def __init__(self, message: str, op: Any = None) -> None:
+        super().__init__(message)
+        self.op = op
+
+
+class CannotRun(ExecutionError):
+    """The executor has no meaning for this op, dtype or constant. It says nothing about the compiler."""
+
+
+class UndefinedBehaviour(ExecutionError):
+    """The program did something to which its specification gives no meaning."""
+
+
+class Aborted(ExecutionError):
+    """A run-time assertion failed, or an op's specification says that these operands are an error."""

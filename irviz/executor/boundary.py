@@ -1,0 +1,141 @@
+"""A user's arrays on their way into a stage, and its results on their way out."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+
+from irviz.errors import CannotRun, InputError
+from irviz.executor.interpreter import Listener, run
+from irviz.ir import Module, Op, ScalarType, ShapedType, Type, Value
+from irviz.ir.types import DTYPES, format_shape, is_float
+
+_TORCH_SCALARS = {"!torch.int": "i64", "!torch.float": "f64", "!torch.bool": "i1"}
+
+
+def element_of(type_: Type) -> ScalarType | None:
+    """What a tensor holds, or a scalar is. None for any other type."""
+    if isinstance(type_, ShapedType):
+        return type_.element
+    if type_.text in _TORCH_SCALARS:
+        return ScalarType(_TORCH_SCALARS[type_.text])
+    return type_ if isinstance(type_, ScalarType) else None
+
+
+def accept_arguments(function: Op, given: Sequence[Any]) -> tuple[np.ndarray, ...]:
+    """Check the arrays against the function's arguments, and give them the dtypes that it declares."""
+    name, arguments = function.attributes["sym_name"], function.body.arguments
+    if len(given) != len(arguments):
+        wanted = ", ".join(f"{argument.name}: {argument.type}" for argument in arguments)
+        missing = ", ".join(argument.name for argument in arguments[len(given) :])
+        raise InputError(
+            f"@{name} takes {len(arguments)} argument{'s' * (len(arguments) != 1)}{f' ({wanted})' if wanted else ''}, "
+            f"but {len(given)} {'was' if len(given) == 1 else 'were'} given. "
+            + (f"Pass an array for {missing}." if missing else "Pass one array for each argument.")
+        )
+    return tuple(_accept(name, argument, value) for argument, value in zip(arguments, given, strict=True))
+
+
+def _accept(function_name: str, argument: Value, value: Any) -> np.ndarray:
+    declared = f"{argument.name} of @{function_name} is {argument.type}"
+    element = element_of(argument.type)
+    if element is None or element.dtype is None:
+        raise CannotRun(f"{declared}, which the executor has no dtype for")
+    try:
+        array = np.asarray(value)
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise InputError(f"{declared}, but what was given does not make an array: {error}") from None
+    if element.dtype == np.uint64 and array.dtype == np.float64 and not isinstance(value, np.ndarray):
+        whole = np.array(value, object)  # NumPy makes floats of a list with integers on both sides of 2**63
+        if all(isinstance(item, int) and 0 <= item < 2**64 for item in whole.flat):
+            array = whole.astype(np.uint64)
+    array = _with_dtype(declared, element, array, typed=hasattr(value, "dtype"))
+    if isinstance(argument.type, ShapedType):
+        if not argument.type.admits(array.shape):
+            raise InputError(
+                f"{declared}, but the array given is {format_shape(array.shape)}. Pass one of shape "
+                f"{format_shape(argument.type.shape or ())}, or lower again with "
+                f"shapes={{{argument.name[1:]!r}: {array.shape}}}."
+            )
+    elif array.ndim:
+        raise InputError(f"{declared}, a single number, but the array given is {format_shape(array.shape)}.")
+    return array
+
+
+def _with_dtype(declared: str, element: ScalarType, array: np.ndarray, typed: bool) -> np.ndarray:
+    """NumPy's default dtypes and Python's numbers are converted. Any other dtype was chosen, and must be right."""
+    dtype = element.dtype
+    assert dtype is not None
+    if array.dtype.newbyteorder("=") == dtype or (not typed and array.size == 0):
+        return array.astype(dtype, copy=False)
+    if element.is_signless and array.dtype.kind == "u" and dtype.kind == "i" and array.itemsize == dtype.itemsize:
+        return array.view(dtype)
+    if is_float(dtype) and (array.dtype == np.float64 or (not typed and array.dtype.kind in "iu")):
+        with np.errstate(over="ignore"):
+            converted = array.astype(dtype)
+        outside = np.isfinite(array) & ~np.isfinite(converted)
+        largest = float(ml_dtypes.finfo(dtype).max)
+        holds = f"{-largest:g} to {largest:g}"
+    elif not is_float(dtype) and array.dtype == np.int64:
+        low, high = (0, 1) if dtype == np.bool_ else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+        converted, outside, holds = array.astype(dtype), (array < low) | (array > high), f"{low} to {high}"
+    else:
+        kind, example = (
+            ("floats", "1.0") if is_float(dtype) else ("booleans", "True") if dtype == np.bool_ else ("integers", "1")
+        )
+        spelled = "ml_dtypes.bfloat16" if dtype == DTYPES["bf16"] else f"np.{dtype.name}"
+        raise InputError(
+            f"{declared}, but the array given is {array.dtype.name}. Pass {kind}: np.array([{example}, ...], {spelled})."
+        )
+    if outside.any():
+        raise InputError(f"{declared}, which holds {holds}, but the array given has {array[outside].flat[0]}.")
+    return converted
+
+
+def run_stage(
+    module: Module, source_function: Op, arguments: Sequence[np.ndarray], listener: Listener | None = None
+) -> tuple[np.ndarray, ...]:
+    """Run a stage on accepted arguments. Results have the signedness that the source declared."""
+    name = source_function.attributes["sym_name"]
+    function = module.symbols.get(name)
+    if function is None or function.name != "func.func":
+        raise CannotRun(f"this stage has no func.func @{name}")
+    if len(function.body.arguments) != len(arguments):
+        raise CannotRun(f"@{name} takes {len(function.body.arguments)} arguments in this stage, not {len(arguments)}")
+    inputs = [_entering(*pair) for pair in zip(function.body.arguments, arguments, strict=True)]
+    results = run(module, name, inputs, listener)
+    declared = source_function.attributes["function_type"].results
+    if not declared:
+        # A function on buffers may give its answer by writing to its arguments.
+        results = tuple(value for value, argument in zip(inputs, source_function.body.arguments) if _is_buffer(argument))
+    return tuple(
+        _leaving(result, declared[position] if position < len(declared) else None, arguments)
+        for position, result in enumerate(results)
+    )
+
+
+def _is_buffer(value: Value) -> bool:
+    return isinstance(value.type, ShapedType) and value.type.kind == "memref"
+
+
+def _with_signedness(array: np.ndarray, type_: Type | None) -> np.ndarray:
+    element = type_ and element_of(type_)
+    dtype = element and element.dtype
+    same_bits = dtype is not None and dtype.itemsize == array.itemsize and {dtype.kind, array.dtype.kind} <= {"i", "u"}
+    return array.view(dtype) if same_bits else array
+
+
+def _entering(argument: Value, array: np.ndarray) -> Any:
+    array = _with_signedness(array, argument.type)
+    if not isinstance(argument.type, ShapedType):
+        return array.item() if argument.type.text in _TORCH_SCALARS else array[()]
+    if not argument.type.admits(array.shape):
+        raise InputError(f"{argument.name} is {argument.type} here, but the array given is {format_shape(array.shape)}.")
+    return array.copy() if _is_buffer(argument) else array
+
+
+def _leaving(result: Any, declared: Type | None, arguments: Sequence[np.ndarray]) -> np.ndarray:
+    array = _with_signedness(np.asarray(result), declared)
+    shared = not array.flags.writeable or any(np.may_share_memory(array, argument) for argument in arguments)
+    return array.copy() if shared else array

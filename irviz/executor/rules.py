@@ -1,0 +1,84 @@
+"""The one table from an op's name to its meaning.
+
+A rule takes the op's operands by position and its attributes by keyword, and returns the result, or a sequence if the
+op has several. A keyword-only parameter with one of these names is filled by the interpreter instead:
+
+    op            the `irviz.ir.Op`
+    result_type   the declared type of the first result
+    result_types  those of all results
+    regions       a callable `Body` for each region
+    interpreter   the running `Interpreter`
+
+Tensors and buffers are NumPy arrays, builtin scalars NumPy scalars, and torch's scalars and lists Python's own.
+A rule never writes to a tensor operand.
+"""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any, TypeVar
+
+from irviz.ir import Op
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_DIALECTS = "irviz.executor.dialects"
+_HOMES = {"aten": "torch", "torch_c": "torch"}
+
+
+@dataclass(frozen=True)
+class Rule:
+    function: Callable[..., Any]
+    grouped: bool = False
+    """Whether operands arrive as one list for each of the op's operand groups."""
+
+    @cached_property
+    def keywords(self) -> tuple[str, ...]:
+        parameters = inspect.signature(self.function).parameters.values()
+        return tuple(parameter.name for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY)
+
+
+@dataclass(frozen=True)
+class Jump:
+    """What the rule of a branch returns."""
+
+    successor: int
+    """A position in `op.successors`."""
+    arguments: tuple[Any, ...]
+
+
+RULES: dict[str, Rule] = {}
+TERMINATORS: set[str] = set()
+"""Ops that only hand their operands to whatever ran their region."""
+FALLBACKS: dict[str, Callable[[Op], Rule | None]] = {}
+"""For each dialect that has one, what finds a rule for an op that is not in the table."""
+
+
+def rule(*op_names: str, grouped: bool = False) -> Callable[[Function], Function]:
+    def register(function: Function) -> Function:
+        for name in op_names:
+            assert name not in RULES, f"two rules for {name}"
+            RULES[name] = Rule(function, grouped)
+        return function
+
+    return register
+
+
+def terminator(*op_names: str) -> None:
+    TERMINATORS.update(op_names)
+
+
+@cache
+def load_dialect(dialect: str) -> None:
+    module = f"{_DIALECTS}.{_HOMES.get(dialect, dialect)}"
+    if dialect.isidentifier() and find_spec(module):
+        import_module(module)
+
+
+def find_rule(op: Op) -> Rule | None:
+    load_dialect(op.dialect)
+    found = RULES.get(op.label)
+    return FALLBACKS[op.dialect](op) if found is None and op.dialect in FALLBACKS else found

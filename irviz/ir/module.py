@@ -1,0 +1,122 @@
+"""Values, ops, blocks, regions and modules. All compare by identity, so they serve as dict keys."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, pairwise
+from typing import Any
+
+from irviz.ir.types import Type
+
+
+@dataclass(frozen=True, eq=False)
+class Value:
+    name: str
+    """As the module's text spells it: `%x`, `%0#1`. Sibling regions may reuse a name."""
+    type: Type
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Op:
+    id: int
+    """Its position in `Module.ops`."""
+    name: str
+    operands: tuple[Value, ...]
+    results: tuple[Value, ...]
+    attributes: Mapping[str, Any]
+    """Python numbers, strings, tuples and dicts, or Elements, AffineMap, IntegerSet and Type.
+
+    An enum is its case's name and a symbol its bare name. Named linalg ops carry `indexing_maps` too.
+    """
+    regions: tuple["Region", ...]
+    successors: tuple[int, ...]
+    """Positions of blocks in the enclosing region."""
+    line: int | None
+    """Where it starts in `Module.text`, from 1. None for an op that the printer leaves implicit."""
+    origins: tuple[int, ...]
+    """Ids of the ops that it was made from, in the module that the pass was given."""
+
+    @property
+    def label(self) -> str:
+        """The name that a reader knows it by: `onnx.Add` for `torch.operator "onnx.Add"`."""
+        return str(self.attributes.get("name", self.name)) if self.name == "torch.operator" else self.name
+
+    @property
+    def dialect(self) -> str:
+        return self.label.partition(".")[0]
+
+    @property
+    def body(self) -> "Block":
+        """The entry block of the first region."""
+        return self.regions[0].blocks[0]
+
+    @property
+    def operand_groups(self) -> tuple[tuple[Value, ...], ...]:
+        """The operands, split as `operandSegmentSizes` says."""
+        bounds = accumulate(self.attributes["operandSegmentSizes"], initial=0)
+        return tuple(self.operands[start:stop] for start, stop in pairwise(bounds))
+
+    def walk(self) -> Iterator["Op"]:
+        """This op and all inside it, in the order of the text."""
+        yield self
+        for region in self.regions:
+            for block in region.blocks:
+                for op in block.ops:
+                    yield from op.walk()
+
+    def __repr__(self) -> str:
+        names = ", ".join(result.name for result in self.results)
+        return f"{names} = {self.label}" if names else self.label
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    arguments: tuple[Value, ...]
+    ops: tuple[Op, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    blocks: tuple[Block, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Module:
+    root: Op
+    text: str
+    """As the compiler prints it, with large constants left out."""
+    elided: bool
+    """Whether `text` leaves any constant out."""
+
+    @cached_property
+    def ops(self) -> tuple[Op, ...]:
+        return tuple(self.root.walk())
+
+    @cached_property
+    def symbols(self) -> dict[str, Op]:
+        """Functions and globals, by name."""
+        return {op.attributes["sym_name"]: op for op in self.ops[1:] if "sym_name" in op.attributes}
+
+    @cached_property
+    def producers(self) -> dict[Value, Op]:
+        """The op that gives each value. Block arguments have none."""
+        return {result: op for op in self.ops for result in op.results}
+
+    @cached_property
+    def users(self) -> dict[Value, list[Op]]:
+        users: dict[Value, list[Op]] = {}
+        for op in self.ops:
+            for operand in dict.fromkeys(op.operands):
+                users.setdefault(operand, []).append(op)
+        return users
+
+    @cached_property
+    def parents(self) -> dict[Op, Op]:
+        return {
+            child: op for op in self.ops for region in op.regions for block in region.blocks for child in block.ops
+        }
+
+    @cached_property
+    def dialects(self) -> tuple[str, ...]:
+        """In order of first use, without the two that every module has."""
+        return tuple(name for name in dict.fromkeys(op.dialect for op in self.ops) if name not in ("builtin", "func"))

@@ -1,0 +1,89 @@
+"""Types, and the NumPy dtypes that hold their values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import ml_dtypes
+import numpy as np
+
+Shape = tuple[int | None, ...]
+"""None stands for MLIR's `?`."""
+
+_WIDTHS = (8, 16, 32, 64)
+DTYPES: dict[str, np.dtype] = {
+    "i1": np.dtype(np.bool_),
+    **{f"{prefix}{width}": np.dtype(f"int{width}") for prefix in ("i", "si") for width in _WIDTHS},
+    **{f"ui{width}": np.dtype(f"uint{width}") for width in _WIDTHS},
+    "index": np.dtype(np.int64),
+    "f16": np.dtype(np.float16),
+    "bf16": np.dtype(ml_dtypes.bfloat16),
+    "f32": np.dtype(np.float32),
+    "f64": np.dtype(np.float64),
+}
+"""A signless integer is held as the signed dtype of its width: the op decides how to read the bits."""
+
+
+@dataclass(frozen=True)
+class Type:
+    """Any type, known by its spelling: `!torch.int`, `!torch.list<int>`, `!shape.witness`."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class ScalarType(Type):
+    """An integer, float or index type, or whatever else a tensor holds."""
+
+    @property
+    def dtype(self) -> np.dtype | None:
+        """None where NumPy has no such dtype, as for `i4` or `!torch.qint8`."""
+        return DTYPES.get(self.text)
+
+    @property
+    def is_signless(self) -> bool:
+        return self.text[0] == "i" and self.text[1:].isdigit()
+
+
+@dataclass(frozen=True)
+class ShapedType(Type):
+    """A tensor or buffer. `shape` is None when even the rank is unknown."""
+
+    kind: Literal["tensor", "memref", "vector", "torch"]
+    shape: Shape | None
+    element: ScalarType
+
+    @property
+    def dtype(self) -> np.dtype | None:
+        return self.element.dtype
+
+    @property
+    def is_static(self) -> bool:
+        return self.shape is not None and None not in self.shape
+
+    def admits(self, shape: Sequence[int]) -> bool:
+        """Whether an array of this shape is a value of this type."""
+        if self.shape is None or self.shape == shape:
+            return True
+        return len(shape) == len(self.shape) and all(
+            declared in (None, size) for declared, size in zip(self.shape, shape, strict=True)
+        )
+
+
+@dataclass(frozen=True)
+class FunctionType(Type):
+    inputs: tuple[Type, ...]
+    results: tuple[Type, ...]
+
+
+def is_float(dtype: np.dtype) -> bool:
+    """NumPy's own `kind` does not count bfloat16 as a float."""
+    return dtype.kind == "f" or dtype == ml_dtypes.bfloat16
+
+
+def format_shape(shape: Sequence[int | None]) -> str:
+    """`3x4x?`, as MLIR spells it."""
+    return "x".join("?" if size is None else str(size) for size in shape) or "scalar"

@@ -1,0 +1,1 @@
+"""Plain data in, a picture out. Every view works with no kernel and no network."""

@@ -1,0 +1,1 @@
+"""State and events. The drawing is done in `irviz.views`."""
