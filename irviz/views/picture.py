@@ -1,6 +1,20 @@
-"""What every view returns."""
+"""What every view returns, and how to put several together."""
 
+import re
+import textwrap
+from collections.abc import Callable
 from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+from typing import Literal
+
+from irviz.errors import UsageError
+from irviz.views.files import asset, write_new_file
+from irviz.views.svg import stacked_svg, standalone_svg, text_svg
+
+Tone = Literal["plain", "heading", "muted", "good", "bad", "warn"]
+
+_PROSE_COLUMNS = 110
 
 
 @dataclass(frozen=True, repr=False)
@@ -8,11 +22,60 @@ class Picture:
     """Shows itself in a notebook, prints in a terminal, and saves as SVG."""
 
     html: str
+    """A fragment, to go inside an element of class `irviz`. It carries no styles."""
     text: str
-    svg: str | None = None
+    svg: str | Callable[[], str] | None = None
+    """An `<svg>` with a `viewBox`, or what makes one when it is wanted. With None, `text` is typeset."""
+    styles: tuple[str, ...] = ()
+    """The style sheets under `views/` that it needs besides the theme, such as `maps/maps.css`."""
+
+    def save(self, path: str | Path, *, overwrite: bool = False) -> Path:
+        """Write it as an SVG file."""
+        path = Path(path)
+        if path.suffix.lower() != ".svg":
+            raise UsageError(f"A picture saves as SVG, but the name given is {path.name!r}. End it with .svg.")
+        return write_new_file(path, self._svg_file(), overwrite)
+
+    def _svg_file(self) -> str:
+        return standalone_svg(self._svg_element(), self._css())
+
+    def _svg_element(self) -> str:
+        return self.svg() if callable(self.svg) else self.svg or text_svg(self.text.splitlines())
+
+    def _css(self) -> str:
+        return "".join(asset(name) for name in ("theme.css", *self.styles))
 
     def _repr_html_(self) -> str:
-        return self.html
+        return f'<style>{self._css()}</style><div class="irviz mathjax_ignore">{self.html}</div>'
 
     def __repr__(self) -> str:
         return self.text
+
+
+def prose(words: str, tone: Tone = "plain") -> Picture:
+    """A paragraph. What stands between backquotes is set as code; everything else stays text."""
+    markup = re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(words))
+    lines = [
+        row
+        for line in words.splitlines()
+        for row in textwrap.wrap(line, _PROSE_COLUMNS, break_on_hyphens=False, break_long_words=False) or [""]
+    ]
+    return Picture(f'<div class="irviz-prose {tone}">{markup}</div>', "\n".join(lines))
+
+
+def stack(*parts: Picture | str | None) -> Picture:
+    """One above the other. A string is prose, and None is left out."""
+    pictures = [prose(part) if isinstance(part, str) else part for part in parts if part]
+    return Picture(
+        f'<div class="irviz-stack">{"".join(f"<div>{picture.html}</div>" for picture in pictures)}</div>',
+        "\n".join(picture.text for picture in pictures if picture.text),
+        lambda: stacked_svg(picture._svg_element() for picture in pictures),
+        tuple(dict.fromkeys(name for picture in pictures for name in picture.styles)),
+    )
+
+
+def folded(title: str, picture: Picture, *, opened: bool = False) -> Picture:
+    """Behind a title that opens on a click. While it is closed, a terminal and an SVG file get the title alone."""
+    shown = stack(title, picture if opened else None)
+    html = f"<details{' open' if opened else ''}><summary>{escape(title)}</summary>{picture.html}</details>"
+    return Picture(html, shown.text, shown.svg, picture.styles)
