@@ -1,14 +1,77 @@
 """Whatever `irviz.lower` is given, as a `Source`."""
 
+import io
+import os
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
+from irviz.errors import SourceError
+from irviz.sources.onnx import import_model, read_model
+from irviz.sources.size import check_nesting, check_size
 from irviz.sources.source import Source
+
+_SUFFIXES = (".mlir", ".mlirbc", ".onnx", ".txt")
+_BYTECODE_MAGIC = b"ML\xefR"
 
 
 def load(source: Any, entry: str | None = None) -> Source:
+    """`entry` chooses among the programs of a text that holds several."""
     if isinstance(source, Source):
         return source
-    if isinstance(source, Path) or ("\n" not in source and source.endswith(".mlir")):
-        return Source(Path(source).read_text())
-    return Source(source)
+    if isinstance(source, os.PathLike) or (isinstance(source, str) and _is_file_name(source)):
+        return _from_file(Path(source.strip() if isinstance(source, str) else source), entry)
+    if isinstance(source, str):
+        check_size(len(source))
+        return _from_text(source, entry)
+    if isinstance(source, bytes):
+        return from_stream(io.BytesIO(source), "The source", entry)
+    packages = {kind.__module__.partition(".")[0]: kind.__name__ for kind in reversed(type(source).__mro__)}
+    if packages.get("onnx") == "ModelProto":
+        return import_model(source)
+    if "torch_mlir" in packages:
+        advice = "Pass its text: str(module)."
+    elif "torch" in packages or callable(source):
+        advice = "Import it with example inputs first: irviz.from_torch(module, x) or irviz.from_jax(function, x)."
+    else:
+        advice = "Pass MLIR text, a pasted error, a path, an onnx.ModelProto, or what from_torch or from_jax returns."
+    raise SourceError(f"irviz cannot lower an object of type {type(source).__name__}. {advice}")
+
+
+def _is_file_name(text: str) -> bool:
+    name = text.strip()
+    return "\n" not in name and name.lower().endswith(_SUFFIXES)
+
+
+def _from_file(path: Path, entry: str | None) -> Source:
+    path = Path(os.path.expanduser(path))
+    try:
+        check_size(path.stat().st_size)
+        if path.suffix.lower() == ".onnx":
+            return read_model(path)
+        with path.open("rb") as file:
+            return from_stream(file, str(path), entry)
+    except OSError as error:
+        raise SourceError(f"Cannot read {path}: {error.strerror}. The working directory is {Path.cwd()}.") from None
+
+
+def from_stream(stream: BinaryIO, name: str, entry: str | None) -> Source:
+    """A pipe has no size to ask for, so reading stops just past the limit."""
+    data = bytearray()
+    while piece := stream.read(2**20):
+        data += piece
+        check_size(len(data))
+    if data.startswith(_BYTECODE_MAGIC):
+        return Source(bytes(data))
+    try:
+        return _from_text(data.decode("utf-8-sig"), entry)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise SourceError(
+            f"{name} is not UTF-8 text or MLIR bytecode: line {line} has the byte 0x{error.object[error.start]:02X}. "
+            "If it is text, save it as UTF-8. If it is an ONNX model, give a file whose name ends in .onnx."
+        ) from None
+
+
+def _from_text(text: str, entry: str | None) -> Source:
+    check_nesting(text)
+    return Source(text)

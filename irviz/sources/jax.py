@@ -1,0 +1,23 @@
+"""JAX functions, as the StableHLO that `jax.jit` gives."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from irviz.errors import SourceError
+from irviz.sources.frameworks import refusing, require
+from irviz.sources.source import Source
+
+
+def from_jax(function: Callable[..., Any], *inputs: Any) -> Source:
+    """Import a JAX function, traced on the example `inputs`. Each leaf of a pytree becomes an argument."""
+    jax = require("jax", "irviz.from_jax")
+    if not callable(function):
+        raise SourceError(f"from_jax wants a function, but was given {type(function).__name__}.")
+    with refusing("JAX itself cannot run this under jax.jit on the example inputs given after it."):
+        inputs = jax.tree.map(jax.numpy.asarray, inputs)  # float64 becomes float32, unless JAX is set to 64 bits
+        examples = tuple(np.array(leaf) for leaf in jax.tree.leaves(inputs))
+        lowered = jax.jit(function, keep_unused=True).lower(*inputs)
+        outputs = tuple(np.array(leaf) for leaf in jax.tree.leaves(lowered.compile()(*inputs)))
+    return Source(lowered.as_text(debug_info=True), "JAX", examples, outputs)  # the locations name the arguments

@@ -1,0 +1,80 @@
+"""ONNX models, through torch-mlir's importer."""
+
+import io
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from irviz.errors import SourceError
+from irviz.sources.frameworks import refusing
+from irviz.sources.size import check_size
+from irviz.sources.source import Source
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
+
+def read_model(path: Path) -> Source:
+    """A `.onnx` file, with the weights that it keeps in files beside it."""
+    import onnx
+    from onnx.external_data_helper import ExternalDataInfo, uses_external_data
+
+    with refusing(f"{path} is not an ONNX model."):
+        model = onnx.load(path, format="protobuf", load_external_data=False)
+    with refusing(f"{path} keeps its weights in another file, which must be beside it and cannot be read."):
+        external = [ExternalDataInfo(tensor) for tensor in model.graph.initializer if uses_external_data(tensor)]
+        check_size(sum((path.parent / name).stat().st_size for name in {info.location for info in external}))
+        onnx.load_external_data_for_model(model, str(path.parent))
+    return import_model(model)
+
+
+def import_model(model: "ModelProto") -> Source:
+    from onnx.external_data_helper import uses_external_data
+
+    if not model.HasField("graph"):
+        raise SourceError("This ONNX model has no graph. Is the file empty, or of another kind?")
+    if any(map(uses_external_data, model.graph.initializer)):
+        raise SourceError("This ONNX model was loaded without its external weights. Give irviz the file's path.")
+    check_size(model.ByteSize())
+    serialized = model.SerializeToString()
+    return Source(partial(_to_bytecode, serialized), "ONNX", reference=partial(_evaluate, serialized))
+
+
+def _to_bytecode(serialized: bytes) -> bytes:
+    """Runs in the compiler's worker."""
+    import onnx
+    from torch_mlir import ir
+    from torch_mlir.dialects import torch as torch_dialect
+    from torch_mlir.extras import onnx_importer
+
+    with refusing("ONNX cannot infer the shapes in this model."):
+        model = onnx.shape_inference.infer_shapes(serialized, data_prop=True)
+    model.graph.name = model.graph.name or "main"
+    context = ir.Context()
+    torch_dialect.register_dialect(context)
+    with refusing("torch-mlir's importer cannot read this ONNX model."):
+        info = onnx_importer.ModelInfo(model)
+        module = info.create_module(context).operation
+        onnx_importer.NodeImporter.define_function(info.main_graph, module).import_all()
+    bytecode = io.BytesIO()
+    module.write_bytecode(bytecode)
+    return bytecode.getvalue()
+
+
+def _evaluate(serialized: bytes, inputs: Sequence[np.ndarray]) -> tuple[np.ndarray, ...] | None:
+    """ONNX's own results, from the model and not from its import."""
+    import onnx
+    from onnx.reference import ReferenceEvaluator
+
+    model = onnx.load_from_string(serialized)
+    weights = {tensor.name for tensor in model.graph.initializer}
+    names = [value.name for value in model.graph.input if value.name not in weights]
+    try:
+        with np.errstate(all="ignore"):
+            results = ReferenceEvaluator(model).run(None, dict(zip(names, inputs, strict=True)))
+        return tuple(map(np.asarray, results))
+    except Exception:  # the evaluator lacks some ops, and raises whatever NumPy does
+        return None

@@ -1,0 +1,138 @@
+"""PyTorch modules and functions, through `torch.export` and torch-mlir's FX importer."""
+
+import io
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+
+from irviz.errors import SourceError, UsageError
+from irviz.sources.frameworks import parameter_names, refusing, require
+from irviz.sources.source import Source
+
+
+def from_torch(module: Any, *inputs: Any, dynamic_shapes: Any = False, decompose: bool = True) -> Source:
+    """Import a PyTorch module or function, traced in eval mode on the example `inputs`.
+
+    `dynamic_shapes` is True to leave free every size that PyTorch can, `{name or position: axes}` to free some, or
+    what `torch.export.export` takes. With `decompose=False`, ops such as `prelu` reach the compiler whole.
+    """
+    torch = require("torch", "irviz.from_torch")
+    from torch.utils import _pytree as pytree
+
+    if not callable(module):
+        raise SourceError(f"from_torch wants a torch.nn.Module or a function, but was given {type(module).__name__}.")
+    with refusing("PyTorch cannot make tensors of the example inputs."):
+        inputs = pytree.tree_map_only(np.ndarray, _to_tensor, inputs)
+    names = parameter_names(module.forward if isinstance(module, torch.nn.Module) else module, len(inputs))
+    owned = [
+        (name, leaf)
+        for name, value in zip(names, inputs, strict=True)
+        for leaf in pytree.tree_leaves(value)
+        if isinstance(leaf, torch.Tensor)
+    ]
+    owners, tensors = [name for name, _ in owned], [tensor.detach().cpu() for _, tensor in owned]
+    free = _free_axes(dynamic_shapes, names, owners, tensors)
+    flat = _on_flat_tensors(module, inputs)
+    with _in_eval_mode(flat), torch.no_grad():
+        with refusing("PyTorch itself cannot run this on the example inputs given after it."):
+            outputs = flat(*[tensor.clone() for tensor in tensors])
+        with refusing("torch.export cannot trace this into one graph."):
+            exported = _export(flat, [tensor.clone() for tensor in tensors], free, decompose)
+    with refusing("torch-mlir's importer cannot read the graph that torch.export made."):
+        program = _to_bytecode(exported, owners)
+    return Source(program, "PyTorch", tuple(map(_to_array, tensors)), tuple(map(_to_array, outputs)))
+
+
+def _on_flat_tensors(function: Callable[..., Any], inputs: Sequence[Any]) -> Any:
+    """A module from tensors to a tuple of results. Inputs that are not tensors become constants."""
+    import torch
+    from torch.utils import _pytree as pytree
+
+    class Flat(torch.nn.Module):
+        def __init__(self) -> None:
+            super().__init__()
+            self.function = function
+
+        def forward(self, *tensors: Any) -> tuple[Any, ...]:
+            remaining = iter(tensors)
+            results = self.function(*pytree.tree_map_only(torch.Tensor, lambda _: next(remaining), inputs))
+            return tuple(leaf for leaf in pytree.tree_leaves(results) if leaf is not None)
+
+    return Flat()
+
+
+@contextmanager
+def _in_eval_mode(module: Any) -> Iterator[None]:
+    """In training mode dropout is random, and batch norm would change the user's running statistics."""
+    modes = {part: part.training for part in module.modules()}
+    for part in modes:
+        part.training = False
+    try:
+        yield
+    finally:
+        for part, training in modes.items():
+            part.training = training
+
+
+def _free_axes(request: Any, names: Sequence[str], owners: Sequence[str], tensors: Sequence[Any]) -> Any:
+    """`torch.export`'s `dynamic_shapes`, for a `forward(*tensors)`."""
+    from torch.export import Dim
+
+    if not request or not tensors:
+        return None
+    if request is True:
+        return (tuple(dict.fromkeys(range(tensor.dim()), Dim.AUTO) for tensor in tensors),)
+    by_name: dict[str, Any] = {}
+    for key, axes in request.items() if isinstance(request, Mapping) else enumerate(request):
+        name = names[key] if isinstance(key, int) and key < len(names) else key
+        if name not in owners:
+            raise UsageError(f"dynamic_shapes names {key!r}, but the tensor arguments are {', '.join(owners)}.")
+        axes = [axes] if isinstance(axes, int) else axes
+        plain = isinstance(axes, list | tuple) and all(isinstance(axis, int) for axis in axes)
+        by_name[name] = dict.fromkeys(axes, Dim.DYNAMIC) if plain else axes
+    return (tuple(by_name.get(owner) for owner in owners),)
+
+
+def _export(module: Any, tensors: Sequence[Any], dynamic_shapes: Any, decompose: bool) -> Any:
+    import torch
+    from torch_mlir.extras.fx_decomp_util import get_decomposition_table
+
+    exported = torch.export.export(module, tuple(tensors), dynamic_shapes=dynamic_shapes, strict=False)
+    # An empty table still turns in-place ops into pure ones.
+    return exported.run_decompositions(get_decomposition_table() if decompose else {})
+
+
+def _to_bytecode(exported: Any, argument_names: Sequence[str]) -> bytes:
+    """This builds ops and runs no pass, so it is safe outside the worker, to which a graph cannot be sent."""
+    from torch_mlir import ir
+    from torch_mlir.extras.fx_importer import FxImporter
+
+    importer = FxImporter()
+    function = importer.import_frozen_program(exported)
+    for argument, name in zip(function.regions[0].blocks[0].arguments, argument_names, strict=True):
+        argument.set_location(ir.Location.name(name, context=function.context))
+    bytecode = io.BytesIO()
+    importer.module.operation.write_bytecode(bytecode)
+    return bytecode.getvalue()
+
+
+def _to_tensor(array: np.ndarray) -> Any:
+    import torch
+
+    if array.dtype == ml_dtypes.bfloat16:
+        return torch.from_numpy(array.astype(np.float32)).to(torch.bfloat16)
+    return torch.from_numpy(array.copy())
+
+
+def _to_array(value: Any) -> np.ndarray:
+    import torch
+
+    if not isinstance(value, torch.Tensor):
+        return np.asarray(value)
+    if value.dtype == torch.bfloat16:
+        return value.float().numpy(force=True).astype(ml_dtypes.bfloat16)
+    with refusing(f"NumPy cannot hold a tensor of {value.dtype}."):
+        return value.numpy(force=True).copy()
