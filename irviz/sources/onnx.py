@@ -1,6 +1,5 @@
 """ONNX models, through torch-mlir's importer."""
 
-import io
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from irviz.errors import SourceError
-from irviz.sources.frameworks import refusing
+from irviz.sources.frameworks import bytecode_of, refusing, torch_context
 from irviz.sources.size import check_size
 from irviz.sources.source import Source
 
@@ -46,22 +45,16 @@ def import_model(model: "ModelProto") -> Source:
 def _to_bytecode(serialized: bytes) -> bytes:
     """Runs in the compiler's worker."""
     import onnx
-    from torch_mlir import ir
-    from torch_mlir.dialects import torch as torch_dialect
     from torch_mlir.extras import onnx_importer
 
     with refusing("ONNX cannot infer the shapes in this model."):
         model = onnx.shape_inference.infer_shapes(serialized, data_prop=True)
     model.graph.name = model.graph.name or "main"
-    context = ir.Context()
-    torch_dialect.register_dialect(context)
     with refusing("torch-mlir's importer cannot read this ONNX model."):
         info = onnx_importer.ModelInfo(model)
-        module = info.create_module(context).operation
+        module = info.create_module(torch_context()).operation
         onnx_importer.NodeImporter.define_function(info.main_graph, module).import_all()
-    bytecode = io.BytesIO()
-    module.write_bytecode(bytecode)
-    return bytecode.getvalue()
+    return bytecode_of(module)
 
 
 def _evaluate(serialized: bytes, inputs: Sequence[np.ndarray]) -> tuple[np.ndarray, ...] | None:

@@ -1,6 +1,6 @@
 """PyTorch modules and functions, through `torch.export` and torch-mlir's FX importer."""
 
-import io
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -9,7 +9,7 @@ import ml_dtypes
 import numpy as np
 
 from irviz.errors import SourceError, UsageError
-from irviz.sources.frameworks import parameter_names, refusing, require
+from irviz.sources.frameworks import bytecode_of, parameter_names, refusing, require, torch_context
 from irviz.sources.source import Source
 
 
@@ -36,7 +36,7 @@ def from_torch(module: Any, *inputs: Any, dynamic_shapes: Any = False, decompose
     owners, tensors = [name for name, _ in owned], [tensor.detach().cpu() for _, tensor in owned]
     free = _free_axes(dynamic_shapes, names, owners, tensors)
     flat = _on_flat_tensors(module, inputs)
-    with _in_eval_mode(flat), torch.no_grad():
+    with _in_eval_mode(flat), torch.no_grad(), warnings.catch_warnings(action="ignore", category=FutureWarning):
         with refusing("PyTorch itself cannot run this on the example inputs given after it."):
             outputs = flat(*[tensor.clone() for tensor in tensors])
         with refusing("torch.export cannot trace this into one graph."):
@@ -110,13 +110,11 @@ def _to_bytecode(exported: Any, argument_names: Sequence[str]) -> bytes:
     from torch_mlir import ir
     from torch_mlir.extras.fx_importer import FxImporter
 
-    importer = FxImporter()
+    importer = FxImporter(context=torch_context())
     function = importer.import_frozen_program(exported)
     for argument, name in zip(function.regions[0].blocks[0].arguments, argument_names, strict=True):
         argument.set_location(ir.Location.name(name, context=function.context))
-    bytecode = io.BytesIO()
-    importer.module.operation.write_bytecode(bytecode)
-    return bytecode.getvalue()
+    return bytecode_of(importer.module)
 
 
 def _to_tensor(array: np.ndarray) -> Any:
