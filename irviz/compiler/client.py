@@ -3,9 +3,12 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
 
 from irviz.compiler.process import WorkerLost, borrow_worker
 from irviz.compiler.protocol import (
+    Call,
     Diagnostic,
     Done,
     Failed,
@@ -72,7 +75,7 @@ def run_job(job: Job, progress: Progress | None = None) -> Lowering:
         return lowering
     if event.error:
         raise event.error
-    lowering.whole_text = event.text
+    lowering.whole_text = event.value
     return lowering
 
 
@@ -105,3 +108,16 @@ def whole_text(job: Job, stage_index: int) -> str:
     if text is None:
         raise SourceError(f"The compiler did not reach stage {stage_index} when it lowered this program again.")
     return text
+
+
+def call_in_worker(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call a picklable function where MLIR may crash."""
+    try:
+        with borrow_worker() as worker:
+            worker.submit(Call(partial(function, *arguments)))
+            done = worker.next_event(time.monotonic() + HOUSEKEEPING_SECONDS)
+    except WorkerLost as lost:
+        raise SourceError(f"The compiler did not survive importing this program.\n{lost}") from None
+    if done.error:
+        raise done.error
+    return done.value

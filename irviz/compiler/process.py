@@ -18,7 +18,7 @@ from typing import Any, Literal
 import psutil
 
 from irviz import limits
-from irviz.compiler.protocol import Done, Job
+from irviz.compiler.protocol import Call, Done, Job
 
 _POLL_SECONDS = 0.05
 _LOG_TAIL_BYTES = 2000
@@ -75,10 +75,11 @@ class Worker:
     def usable(self) -> bool:
         return self._process.poll() is None and self._jobs < _RETIRE_AFTER_JOBS and self._bytes < _RETIRE_AFTER_BYTES
 
-    def submit(self, job: Job) -> None:
+    def submit(self, job: Job | Call) -> None:
+        program = job.program if isinstance(job, Job) else ""
         self._jobs += 1
-        self._bytes += len(job.program)
-        if isinstance(job.program, bytes) or "dense_resource" in job.program:
+        self._bytes += len(program)
+        if isinstance(program, bytes) or "dense_resource" in program:
             # A context renames a resource that it has seen before, so the same program would print differently.
             self._jobs = _RETIRE_AFTER_JOBS
         assert self._process.stdin
@@ -101,7 +102,7 @@ class Worker:
 
     def _watch(self, deadline: float) -> None:
         if time.monotonic() > deadline:
-            raise WorkerLost("timeout", "it did not finish in time")
+            raise WorkerLost("timeout", "It did not finish in time.")
         with suppress(psutil.NoSuchProcess):
             if psutil.Process(self._process.pid).memory_info().rss > limits.COMPILER_MEMORY_BYTES:
                 gigabytes = limits.COMPILER_MEMORY_BYTES / 2**30

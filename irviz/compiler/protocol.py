@@ -1,8 +1,8 @@
 """What the user's process and the worker say to each other."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from irviz.ir import Module, Shape
 
@@ -48,6 +48,13 @@ class Job:
     timeout: float = 10.0
     whole_text_of: int | None = None
     """Stop at this stage and send its text with every constant, in place of any snapshot."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """Other work that needs MLIR, such as an importer."""
+
+    function: Callable[[], Any]
 
 
 @dataclass(frozen=True)
@@ -110,4 +117,4 @@ class Printed:
 @dataclass(frozen=True)
 class Done:
     error: Exception | None = None
-    text: str | None = None
+    value: Any = None

@@ -9,7 +9,7 @@ import traceback
 from functools import partial
 from typing import BinaryIO
 
-from irviz.compiler.protocol import Done
+from irviz.compiler.protocol import Call, Done
 from irviz.compiler.worker.context import Compiler
 from irviz.compiler.worker.stepping import run_job
 from irviz.errors import IrvizError
@@ -36,7 +36,7 @@ def main() -> None:
         job = pickle.load(sys.stdin.buffer)
         send = partial(_send, pickle.Pickler(channel, pickle.HIGHEST_PROTOCOL), channel)
         try:
-            send(Done(text=run_job(compiler, job, send)))
+            send(Done(value=job.function() if isinstance(job, Call) else run_job(compiler, job, send)))
         except IrvizError as error:
             send(Done(error))
         except Exception:

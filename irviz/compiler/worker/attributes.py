@@ -85,10 +85,10 @@ def convert_attribute(attribute: ir.Attribute) -> Any:
             return data.AffineMap(value.n_dims, value.n_symbols, tuple(map(_affine, value.results)))
         case ir.IntegerSetAttr():
             return _integer_set(attribute)
-        case ir.DenseElementsAttr() | ir.DenseResourceElementsAttr():
-            type_ = convert_type(attribute.type)
-            assert isinstance(type_, data.ShapedType)
-            return data.Elements(type_, _values(attribute, type_))
+    if is_tensor_constant(attribute):
+        type_ = convert_type(attribute.type)
+        assert isinstance(type_, data.ShapedType)
+        return data.Elements(type_, _values(attribute, type_))
     if isinstance(attribute, _DENSE_ARRAYS):
         return tuple(attribute)
     for struct in _STABLEHLO_STRUCTS:
@@ -97,6 +97,20 @@ def convert_attribute(attribute: ir.Attribute) -> Any:
             return {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}
     text = str(attribute)
     return enum[1] if (enum := _ENUM.fullmatch(text)) else text
+
+
+def is_tensor_constant(attribute: ir.Attribute) -> bool:
+    return isinstance(attribute, ir.DenseElementsAttr) or _is_resource(attribute)
+
+
+def _is_resource(attribute: ir.Attribute) -> bool:
+    # The bindings hand a resource over as a plain Attribute.
+    return type(attribute) is ir.Attribute and attribute.typeid == _resource_typeid()
+
+
+@cache
+def _resource_typeid() -> ir.TypeID:
+    return ir.Attribute.parse("dense_resource<irviz> : tensor<f32>").typeid
 
 
 def _is_field(member: object) -> bool:
@@ -130,7 +144,7 @@ def _values(attribute: ir.Attribute, type_: data.ShapedType) -> np.ndarray | Non
     dtype, shape = type_.dtype, attribute.type.shape
     if dtype is None:
         return None
-    if isinstance(attribute, ir.DenseResourceElementsAttr):
+    if _is_resource(attribute):
         # A blob is reachable only by printing an op that refers to it.
         holder = ir.Operation.create("builtin.module", attributes={"irviz.value": attribute}, regions=1, ip=False)
         blob = _HEX.search(holder.get_asm(print_generic_op_form=True))

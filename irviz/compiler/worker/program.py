@@ -20,7 +20,7 @@ from irviz.compiler.worker.labels import (
     users_labels,
     walk,
 )
-from irviz.compiler.worker.snapshot import elided_constants, print_module, snapshot
+from irviz.compiler.worker.snapshot import tensor_constants, print_module, snapshot
 from irviz.errors import LimitExceeded, SourceError, UsageError
 
 _CARET_CONTEXT = 70
@@ -50,7 +50,7 @@ class Program:
         if same_text and not before.elided:
             return False
         self.nodes = list(walk(self.live))
-        if same_text and elided_constants(self.nodes) == constants:
+        if same_text and tensor_constants(self.nodes) == constants:
             return False
         origins = [op_ids(node.op.location) for node in self.nodes]
         self._labels = inherited_labels(self.nodes, origins, self._labels)
@@ -66,7 +66,7 @@ class Program:
             text = print_module(self.live, print_generic_op_form=True)
             spellings = self._spellings(text) or [Spelling() for _ in self.nodes]
         self.module = snapshot(self.nodes, text, spellings, self._origins, valid=not self.errors)
-        self._constants = elided_constants(self.nodes) if self.module.elided else []
+        self._constants = tensor_constants(self.nodes) if self.module.elided else []
 
     def _spellings(self, text: str) -> list[Spelling] | None:
         # Reading the text back is the one way to learn the printer's lines and names in linear time.

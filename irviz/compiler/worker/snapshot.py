@@ -1,13 +1,12 @@
 """A live module as an `irviz.ir.Module`."""
 
-import math
 from typing import Any
 
 from torch_mlir import ir
 from torch_mlir._mlir_libs import _mlirDialectsLinalg as linalg
 
 from irviz import ir as data
-from irviz.compiler.worker.attributes import convert_attribute, convert_type
+from irviz.compiler.worker.attributes import convert_attribute, convert_type, is_tensor_constant
 from irviz.compiler.worker.labels import Node, Spelling
 
 LARGEST_PRINTED_CONSTANT = 64
@@ -19,14 +18,8 @@ def print_module(module: ir.Operation, **options: bool) -> str:
     )
 
 
-def elided_constants(nodes: list[Node]) -> list[ir.Attribute]:
-    return [
-        attribute
-        for node in nodes
-        for attribute in node.op.attributes.values()
-        if isinstance(attribute, ir.DenseResourceElementsAttr)
-        or (isinstance(attribute, ir.DenseElementsAttr) and math.prod(attribute.type.shape) > LARGEST_PRINTED_CONSTANT)
-    ]
+def tensor_constants(nodes: list[Node]) -> list[ir.Attribute]:
+    return [attribute for node in nodes for attribute in node.op.attributes.values() if is_tensor_constant(attribute)]
 
 
 def snapshot(
