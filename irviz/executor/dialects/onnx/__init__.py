@@ -1,0 +1,5 @@
+"""ONNX's ops, which torch-mlir spells `torch.operator "onnx.X"`. Importing a module registers its rules."""
+
+from irviz.executor.dialects.onnx import control, reference
+
+__all__ = ["control", "reference"]

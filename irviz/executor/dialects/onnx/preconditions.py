@@ -1,0 +1,37 @@
+"""What ONNX's specification forbids and `onnx.reference` runs all the same."""
+
+from collections.abc import Callable
+from typing import Any
+
+from irviz.errors import CannotRun, UndefinedBehaviour
+from irviz.executor.dialects.torch.checks import require
+from irviz.executor.dialects.torch.dtypes import Array
+
+
+def slope_broadcasts(x: Array, slope: Array) -> None:
+    """Where it does not, the reference guesses an axis."""
+    lined_up = zip(slope.shape[::-1], x.shape[::-1], strict=False)
+    require(
+        slope.ndim <= x.ndim and all(size in (1, wanted) for size, wanted in lined_up),
+        "onnx.PRelu lines its slope up with the input from the right, and {} does not broadcast to {}",
+        slope,
+        x,
+    )
+
+
+def divisor_is_not_zero(dividend: Array, divisor: Array) -> None:
+    if divisor.dtype.kind in "iu" and not divisor.all():
+        raise UndefinedBehaviour("an integer is divided by zero")
+
+
+def drops_nothing(x: Array, ratio: Array | None = None, training: Array | None = None) -> None:
+    if training is not None and training and (ratio is None or ratio):
+        raise CannotRun("onnx.Dropout in training is random, so no two runs can be compared")
+
+
+PRECONDITIONS: dict[str, Callable[..., Any]] = {
+    "PRelu": slope_broadcasts,
+    "Div": divisor_is_not_zero,
+    "Mod": divisor_is_not_zero,
+    "Dropout": drops_nothing,
+}

@@ -1,0 +1,72 @@
+"""What PyTorch checks before it runs an op, in plain words."""
+
+from collections.abc import Sequence
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from irviz import limits
+from irviz.errors import Aborted, LimitExceeded
+from irviz.executor.dialects.torch.dtypes import Array, Number, cast, extremes
+from irviz.ir.types import format_shape, is_float
+
+
+def require(condition: Any, complaint: str, *values: Any) -> None:
+    """Each `{}` in the complaint takes one of the values. An array stands for its shape."""
+    if not condition:
+        raise Aborted(complaint.format(*(format_shape(v.shape) if isinstance(v, np.ndarray) else v for v in values)))
+
+
+def allowed(shape: Sequence[int]) -> tuple[int, ...]:
+    """A shape that is about to be allocated."""
+    require(min(shape, default=0) >= 0, "a size cannot be negative, but the shape asked for is {}", list(shape))
+    if prod(shape) > limits.ELEMENTS:
+        raise LimitExceeded(f"A {format_shape(shape)} tensor is past irviz.limits.ELEMENTS, {limits.ELEMENTS:,}.")
+    return tuple(shape)
+
+
+def broadcast_shape(*shapes: Sequence[int]) -> tuple[int, ...]:
+    try:
+        return allowed(np.broadcast_shapes(*shapes))
+    except ValueError:
+        spelled = " and ".join(map(format_shape, shapes))
+        raise Aborted(f"shapes {spelled} do not broadcast: lined up from the right, sizes must be equal or 1") from None
+
+
+def broadcast_to(x: Array, shape: Sequence[int]) -> Array:
+    try:
+        return np.broadcast_to(x, allowed(shape))
+    except ValueError:
+        raise Aborted(
+            f"{format_shape(x.shape)} does not broadcast to {format_shape(shape)}: only an axis of size 1 can grow"
+        ) from None
+
+
+def axis_of(x: Array, dim: int, new_axes: int = 0) -> int:
+    """`dim` counted from the front. PyTorch lets a tensor with no axes pass for one with a single axis."""
+    rank = max(x.ndim + new_axes, 1)
+    complaint = "dim {} is out of range for a tensor of shape {}: it must be from {} to {}"
+    require(-rank <= dim < rank, complaint, dim, x, -rank, rank - 1)
+    return dim % rank
+
+
+def axes_of(x: Array, dims: Sequence[int]) -> tuple[int, ...]:
+    axes = tuple(axis_of(x, dim) for dim in dims)
+    require(len(set(axes)) == len(axes), "dims {} name one axis twice", list(dims))
+    return axes if x.ndim else ()
+
+
+def require_in_range(index: Array | int, size: int, axis: int, *, from_the_end: bool = True) -> None:
+    index = np.asarray(index)
+    outside = (index < (-size if from_the_end else 0)) | (index >= size)
+    if outside.any():
+        raise Aborted(f"index {index[outside].flat[0]} is out of range for axis {axis}, which has size {size}")
+
+
+def fitted(number: Number | Array, dtype: np.dtype) -> Array:
+    """A number that is to be stored as it is. PyTorch lets a small negative one wrap into an unsigned dtype."""
+    if not isinstance(number, np.ndarray) and not is_float(dtype) and dtype.kind != "b":
+        low, high = extremes(dtype)
+        require((low or -high) <= number <= high, "{} does not fit in {}", number, dtype.name)
+    return cast(number, dtype)

@@ -1,0 +1,92 @@
+"""PyTorch's dtypes: their codes, promotion and casts."""
+
+from functools import reduce
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+
+from irviz.errors import CannotRun
+from irviz.ir import ShapedType
+from irviz.ir.types import DTYPES, is_float
+
+Array = np.ndarray
+Number = bool | int | float
+
+BOOL, INT64, FLOAT32, FLOAT64 = DTYPES["i1"], DTYPES["si64"], DTYPES["f32"], DTYPES["f64"]
+SCALAR_TYPES = {
+    code: DTYPES[name]
+    for code, name in {
+        **{0: "ui8", 1: "si8", 2: "si16", 3: "si32", 4: "si64", 5: "f16", 6: "f32", 7: "f64", 11: "i1", 15: "bf16"},
+        **{27: "ui16", 28: "ui32", 29: "ui64"},
+    }.items()
+}
+"""The integers by which an operand names a dtype."""
+CODES = {dtype: code for code, dtype in SCALAR_TYPES.items()}
+
+
+def dtype_named(code: int | None, default: np.dtype) -> np.dtype:
+    if code is not None and code not in SCALAR_TYPES:
+        raise CannotRun(f"the executor has no dtype for PyTorch's scalar type {code}")
+    return default if code is None else SCALAR_TYPES[code]
+
+
+def category(dtype: np.dtype) -> int:
+    """Booleans rank below integers, and integers below floats."""
+    return 2 if is_float(dtype) else int(dtype != BOOL)
+
+
+def promote_types(first: np.dtype, second: np.dtype) -> np.dtype:
+    if first == second or category(first) != category(second):
+        return max(first, second, key=category)
+    if is_float(first):
+        return FLOAT32 if first.itemsize == second.itemsize else max(first, second, key=lambda dtype: dtype.itemsize)
+    promoted = np.promote_types(first, second)
+    return INT64 if is_float(promoted) else promoted
+
+
+def common_dtype(*operands: Array | Number) -> np.dtype:
+    """`torch.result_type`. Tensors with axes outrank those without, which outrank numbers, within one category."""
+    ranks: tuple[list[np.dtype], ...] = ([], [], [])
+    for operand in operands:
+        if isinstance(operand, np.ndarray):
+            ranks[0 if operand.ndim else 1].append(operand.dtype)
+        else:
+            ranks[2].append(BOOL if isinstance(operand, bool) else INT64 if isinstance(operand, int) else FLOAT32)
+    return max((reduce(promote_types, dtypes) for dtypes in ranks if dtypes), key=category)
+
+
+def floating(dtype: np.dtype) -> np.dtype:
+    """What an op that always gives floats gives."""
+    return dtype if is_float(dtype) else FLOAT32
+
+
+def working(dtype: np.dtype) -> np.dtype:
+    """PyTorch computes 16-bit floats in float32 and rounds once, at the end."""
+    return FLOAT32 if is_float(dtype) and dtype.itemsize == 2 else dtype
+
+
+def widened(dtype: np.dtype, result_type: ShapedType) -> np.dtype:
+    """ONNX's lowerings declare wider results than PyTorch would give, and mean the arithmetic to be that wide."""
+    return dtype if result_type.dtype is None else promote_types(dtype, result_type.dtype)
+
+
+def cast(value: Any, dtype: np.dtype) -> Array:
+    """As C++ casts: integers wrap, and floats lose their fraction."""
+    array = np.asarray(value)
+    if is_float(array.dtype) and dtype.kind in "iu" and dtype.itemsize < 8:
+        array = array.astype(INT64)
+    return array.astype(dtype, copy=False)
+
+
+def to_working(x: Array) -> Array:
+    """The values as floats that are wide enough to compute with."""
+    return cast(x, working(floating(x.dtype)))
+
+
+def extremes(dtype: np.dtype) -> tuple[Any, Any]:
+    """The lowest and highest finite values."""
+    if dtype == BOOL:
+        return False, True
+    info: Any = ml_dtypes.finfo(dtype) if is_float(dtype) else np.iinfo(dtype)
+    return info.min, info.max

@@ -1,0 +1,42 @@
+"""How the families register their rules."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from irviz.executor.dialects.torch.checks import broadcast_shape
+from irviz.executor.dialects.torch.dtypes import Array, cast, common_dtype, floating, widened, working
+from irviz.executor.rules import Function, rule
+from irviz.ir import ShapedType
+
+
+def aten(names: str) -> Callable[[Function], Function]:
+    """The rule for `torch.aten.<name>`, for each of these space-separated names."""
+    return rule(*(f"torch.aten.{name}" for name in names.split()))
+
+
+def elementwise(names: str, inputs: int = 1, *, floats: bool = False) -> Callable[[Function], Function]:
+    """The same, for a function that wants its first `inputs` operands promoted to one dtype.
+
+    With `floats`, that is a float dtype even if all the operands are integers.
+    """
+
+    def register(function: Function) -> Function:
+        @aten(names)
+        def promoted(*operands: Any, result_type: ShapedType) -> Array:
+            given = [operand for operand in operands[:inputs] if operand is not None]
+            if len(given) > 1:
+                broadcast_shape(*(getattr(operand, "shape", ()) for operand in given))
+            dtype = common_dtype(*given)
+            dtype = widened(floating(dtype) if floats else dtype, result_type)
+            arrays = [operand if operand is None else cast(operand, working(dtype)) for operand in operands[:inputs]]
+            result = function(*arrays, *operands[inputs:])
+            return cast(result, result.dtype if result.dtype == bool else dtype)
+
+        return function
+
+    return register
+
+
+def table(register: Callable[..., Any], functions: Mapping[str, Callable[..., Any]], **options: Any) -> None:
+    for names, function in functions.items():
+        register(names, **options)(function)

@@ -1,0 +1,63 @@
+"""A `torch.operator "onnx.X"` op as the ONNX node that it was imported from."""
+
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from irviz.ir.elements import Elements
+from irviz.ir.module import Module, Op
+
+if TYPE_CHECKING:
+    import onnx
+
+ATTRIBUTE_PREFIX = "torch.onnx."
+_OPSET = "torch.onnx_meta.opset_version"
+
+
+def onnx_node(op: Op) -> "onnx.NodeProto":
+    """Inputs are named i0, i1, ..., or "" where omitted, and outputs o0, o1, .... Regions are left out."""
+    import onnx
+
+    op_type = op.label.removeprefix("onnx.")
+    inputs = ["" if operand.type.text == "!torch.none" else f"i{n}" for n, operand in enumerate(op.operands)]
+    outputs = [f"o{n}" for n in range(len(op.results))]
+    domain, kinds = _schemas().get(op_type, ("", {}))
+    node = onnx.helper.make_node(op_type, inputs, outputs, domain=domain)
+    for key, value in op.attributes.items():
+        if key.startswith(ATTRIBUTE_PREFIX):
+            name = key.removeprefix(ATTRIBUTE_PREFIX)
+            # An empty list does not show what it is a list of.
+            kind = kinds.get(name, onnx.AttributeProto.INTS) if value == () else None
+            node.attribute.append(onnx.helper.make_attribute(name, _as_onnx(value), attr_type=kind))
+    return node
+
+
+def opset_of(module: Module) -> int:
+    """The version of ONNX's operator set that the program declares, or the newest if it declares none."""
+    for op in module.ops:
+        if _OPSET in op.attributes:
+            return op.attributes[_OPSET]
+    import onnx
+
+    return onnx.defs.onnx_opset_version()
+
+
+def _as_onnx(value: Any) -> Any:
+    import onnx
+
+    if isinstance(value, Elements):
+        return onnx.numpy_helper.from_array(np.array(value.array))
+    return [_as_onnx(item) for item in value] if isinstance(value, tuple) else value
+
+
+@cache
+def _schemas() -> dict[str, tuple[str, dict[str, Any]]]:
+    """Each op's domain, which the importer drops, and the kinds of its attributes."""
+    import onnx
+
+    default_domain_last = sorted(onnx.defs.get_all_schemas(), key=lambda schema: schema.domain, reverse=True)
+    return {
+        schema.name: (schema.domain, {name: int(attribute.type) for name, attribute in schema.attributes.items()})
+        for schema in default_domain_last
+    }
