@@ -27,7 +27,7 @@ def by_reference(*operands: Any, op: Op, interpreter: Interpreter) -> Any:
     for shape in _result_shapes(op, node, opset, feeds):
         allowed([size or 0 for size in shape])
     try:
-        results = _evaluator(node.SerializeToString(), opset).run(list(node.output), feeds)
+        results = _evaluator(node.SerializeToString(), opset).run(None, feeds, attributes={})
     except Exception as error:
         _inferred_shapes(node, opset, feeds)
         if isinstance(error, IndexError) and node.op_type.startswith(("Gather", "Scatter", "Sequence")):
