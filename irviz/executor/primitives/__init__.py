@@ -1,0 +1,1 @@
+"""Array operations that the rules of several dialects share."""

@@ -1,0 +1,73 @@
+"""Checks on the sizes that are only known when a program runs."""
+
+from collections.abc import Iterable, Sequence
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from irviz import limits
+from irviz.errors import Aborted, LimitExceeded
+from irviz.ir.types import format_shape
+
+
+def require(condition: Any, otherwise: str) -> None:
+    if not condition:
+        raise Aborted(otherwise)
+
+
+def allocatable(sizes: Iterable[Any]) -> tuple[int, ...]:
+    """The sizes as a shape, if an array may have it."""
+    shape = tuple(map(int, sizes))
+    require(min(shape, default=0) >= 0, f"a tensor cannot have the shape {list(shape)}: a size is negative")
+    if prod(shape) > limits.ELEMENTS:
+        raise LimitExceeded(f"A {format_shape(shape)} tensor has more than {limits.ELEMENTS:,} elements.")
+    return shape
+
+
+def same_shape(arrays: Sequence[np.ndarray]) -> tuple[int, ...]:
+    """The shape that all have. Scalars are let through, since a region run on whole arrays keeps its constants."""
+    shapes = list(dict.fromkeys(array.shape for array in arrays if array.ndim))
+    if len(shapes) > 1:
+        raise Aborted(f"the operands must have one shape, but they are {' and '.join(map(format_shape, shapes))}")
+    return shapes[0] if shapes else ()
+
+
+def broadcast_shape(shapes: Iterable[Sequence[int]]) -> tuple[int, ...]:
+    shapes = [tuple(shape) for shape in shapes]
+    try:
+        return allocatable(np.broadcast_shapes(*shapes))
+    except ValueError:
+        raise Aborted(
+            f"shapes {' and '.join(map(format_shape, shapes))} do not broadcast: "
+            "lined up from the right, sizes must be equal or 1"
+        ) from None
+
+
+def reshape(array: np.ndarray, sizes: Iterable[Any]) -> np.ndarray:
+    shape = allocatable(sizes)
+    if prod(shape) != array.size:
+        raise Aborted(f"the {array.size} elements of a {format_shape(array.shape)} tensor do not fill {list(shape)}")
+    return array.reshape(shape)
+
+
+def concatenate(arrays: Sequence[np.ndarray], axis: int) -> np.ndarray:
+    shapes = [array.shape for array in arrays]
+    if len({shape[:axis] + shape[axis + 1 :] for shape in shapes}) > 1:
+        raise Aborted(f"{' and '.join(map(format_shape, shapes))} cannot be joined on axis {axis}: other axes differ")
+    allocatable((*shapes[0][:axis], sum(shape[axis] for shape in shapes), *shapes[0][axis + 1 :]))
+    return np.concatenate(arrays, axis)
+
+
+def cut(array: np.ndarray, starts: Iterable[Any], stops: Iterable[Any], steps: Iterable[Any] | None = None) -> Any:
+    """A slice that must lie inside the array, where NumPy would shorten it."""
+    slices = []
+    for axis, bounds in enumerate(zip(starts, stops, [1] * array.ndim if steps is None else steps, strict=True)):
+        start, stop, step = map(int, bounds)
+        require(step > 0, f"a slice's stride must be positive, but on axis {axis} it is {step}")
+        require(
+            0 <= start <= stop <= array.shape[axis],
+            f"the slice {start}:{stop} does not lie inside axis {axis}, which has {array.shape[axis]} elements",
+        )
+        slices.append(slice(start, stop, step))
+    return array[tuple(slices)]
