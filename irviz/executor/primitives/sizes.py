@@ -11,9 +11,11 @@ from irviz.errors import Aborted, LimitExceeded
 from irviz.ir.types import format_shape
 
 
-def require(condition: Any, otherwise: str) -> None:
+def require(condition: Any, complaint: str, *values: Any) -> None:
+    """Each `{}` in the complaint takes one of the values, if there are any. An array stands for its shape."""
     if not condition:
-        raise Aborted(otherwise)
+        spelled = [format_shape(value.shape) if isinstance(value, np.ndarray) else value for value in values]
+        raise Aborted(complaint.format(*spelled) if values else complaint)
 
 
 def allocatable(sizes: Iterable[Any]) -> tuple[int, ...]:

@@ -1,0 +1,139 @@
+"""The layers of a neural network. Images are [batch, space..., channel]."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from irviz.executor.dialects.tosa.numbers import Array, below_all, largest, read, saturate, store, without_zero_point
+from irviz.executor.dialects.tosa.quantisation import scaled
+from irviz.executor.primitives import contraction
+from irviz.executor.primitives.sizes import allocatable, broadcast_shape, require
+from irviz.executor.primitives.windows import Edges, pad, windows
+from irviz.executor.rules import rule
+from irviz.ir import ShapedType
+from irviz.ir.types import is_float
+
+Ints = Sequence[int]
+
+
+def _edges(flat: Ints) -> Edges:
+    return np.reshape(flat, (-1, 2)).tolist()
+
+
+def _sum_dtype(operand: Array) -> np.dtype:
+    return np.promote_types(operand.dtype, np.float32) if is_float(operand.dtype) else np.dtype(np.int64)
+
+
+@rule("tosa.matmul")
+def matmul(a: Array, b: Array, a_zp: Array, b_zp: Array, *, result_type: ShapedType) -> Array:
+    broadcast_shape([a.shape[:-2], b.shape[:-2]])
+    product = contraction.matmul(without_zero_point(a, a_zp), without_zero_point(b, b_zp), _sum_dtype(a))
+    return store(product, result_type.dtype)
+
+
+@rule("tosa.matmul_t")
+def matmul_t(a: Array, b: Array, a_zp: Array, b_zp: Array, *, result_type: ShapedType) -> Array:
+    return matmul(a, b.mT, a_zp, b_zp, result_type=result_type)
+
+
+def _convolve(image: Array, weight: Array, bias: Array, input_zp: Array, weight_zp: Array, **window: Any) -> Array:
+    """`weight` is [out channel, space..., in channel]."""
+    require(len(bias) in (1, len(weight)), "there are {} output channels, but {} biases", len(weight), len(bias))
+    image, weight = without_zero_point(image, input_zp), without_zero_point(weight, weight_zp)
+    sums = contraction.convolve(np.moveaxis(image, -1, 1), np.moveaxis(weight, -1, 1), _sum_dtype(image), **window)
+    return np.moveaxis(sums, 1, -1) + bias.astype(sums.dtype)
+
+
+@rule("tosa.conv2d", "tosa.conv3d")
+def conv(*operands: Array, pad: Ints, stride: Ints, dilation: Ints) -> Array:
+    return _convolve(*operands, strides=stride, padding=_edges(pad), kernel_dilations=dilation)
+
+
+@rule("tosa.depthwise_conv2d")
+def depthwise_conv2d(image: Array, weight: Array, *rest: Array, pad: Ints, stride: Ints, dilation: Ints) -> Array:
+    """`weight` is [y, x, channel, m]: each channel is convolved alone, and gives m output channels."""
+    height, width, channels, multiple = weight.shape
+    kernels = np.moveaxis(weight.reshape(height, width, channels * multiple, 1), 2, 0)
+    return _convolve(
+        image, kernels, *rest, strides=stride, padding=_edges(pad), kernel_dilations=dilation, groups=channels
+    )
+
+
+@rule("tosa.transpose_conv2d")
+def transpose_conv2d(image: Array, weight: Array, *rest: Array, out_pad: Ints, stride: Ints) -> Array:
+    """The same as spreading the image out by the stride, and sliding the flipped kernel over all that it touches."""
+    padding = np.add(_edges(out_pad), np.subtract(weight.shape[1:3], 1)[:, None]).tolist()
+    return _convolve(image, weight[:, ::-1, ::-1], *rest, strides=(1, 1), padding=padding, image_dilations=stride)
+
+
+def _pool(combine: np.ufunc, image: Array, fill: Any, kernel: Ints, stride: Ints, padding: Ints) -> Array:
+    padded = pad(image, fill, [(0, 0), *_edges(padding), (0, 0)])
+    views = windows(np.moveaxis(padded, -1, 1), kernel, stride)
+    result = np.full(views.shape[:4], fill, image.dtype)
+    for y, x in np.ndindex(*kernel):
+        result = combine(result, views[..., y, x])
+    return np.moveaxis(result, 1, -1)
+
+
+@rule("tosa.max_pool2d")
+def max_pool2d(image: Array, *, kernel: Ints, stride: Ints, pad: Ints, nan_mode: str = "PROPAGATE") -> Array:
+    values = read(image)
+    return store(_pool(largest(nan_mode), values, below_all(values.dtype, nan_mode), kernel, stride, pad), image.dtype)
+
+
+@rule("tosa.avg_pool2d")
+def avg_pool2d(image: Array, input_zp: Array, output_zp: Array, *, kernel: Ints, stride: Ints, pad: Ints) -> Array:
+    """Padding does not count towards the average. Integers are divided in fixed point."""
+    sums = _pool(np.add, without_zero_point(image, input_zp).astype(_sum_dtype(image)), 0, kernel, stride, pad)
+    counts = _pool(np.add, np.ones((1, *image.shape[1:3], 1), np.int64), 0, kernel, stride, pad)
+    if is_float(image.dtype):
+        return sums / counts
+    places = np.ceil(np.log2(counts)).astype(np.int64)
+    return saturate(scaled(sums, ((2**30 + 1) << places) // counts, 30 + places) + output_zp.item(), image.dtype)
+
+
+@rule("tosa.max_pool2d_adaptive")
+def max_pool2d_adaptive(image: Array, *window: Array, nan_mode: str = "PROPAGATE") -> Array:
+    kernel, stride, padding = (shape.tolist() for shape in window)
+    return max_pool2d(image, kernel=kernel, stride=stride, pad=padding, nan_mode=nan_mode)
+
+
+@rule("tosa.avg_pool2d_adaptive")
+def avg_pool2d_adaptive(image: Array, input_zp: Array, output_zp: Array, *window: Array) -> Array:
+    kernel, stride, padding = (shape.tolist() for shape in window)
+    return avg_pool2d(image, input_zp, output_zp, kernel=kernel, stride=stride, pad=padding)
+
+
+@rule("tosa.resize")
+def resize(image: Array, scale: Array, offset: Array, border: Array, *, mode: str) -> Array:
+    """Output place o samples input place (o * d + offset) / n. Integer blends are left multiplied by n."""
+    floats = is_float(image.dtype)
+    for axis, (n, d), start, extra in zip((1, 2), _edges(scale.tolist()), offset, border, strict=True):
+        size = image.shape[axis]
+        count = ((size - 1) * n - int(start) + int(extra)) // d + 1
+        allocatable((*image.shape[:axis], count, *image.shape[axis + 1 :]))
+        place, fraction = np.divmod(np.arange(count) * d + start, n)
+        before, after = (np.take(image, place + step, axis, mode="clip") for step in (0, 1))
+        fraction = np.expand_dims(fraction, tuple(range(1, 4 - axis)))
+        if mode == "NEAREST_NEIGHBOR":
+            image = np.where(2 * fraction >= n, after, before)
+        else:
+            before, after = (side.astype(np.float64 if floats else np.int64) for side in (before, after))
+            image = before * (n - fraction) + after * fraction
+            image = image / n if floats else image
+    return image
+
+
+@rule("tosa.fft2d")
+def fft2d(real: Array, imaginary: Array, *, inverse: bool) -> tuple[Array, Array]:
+    """The inverse is not divided by the number of elements."""
+    signal = real.astype(np.float64) + 1j * imaginary.astype(np.float64)
+    spectrum = np.fft.ifft2(signal, norm="forward") if inverse else np.fft.fft2(signal)
+    return spectrum.real, spectrum.imag
+
+
+@rule("tosa.rfft2d")
+def rfft2d(real: Array) -> tuple[Array, Array]:
+    spectrum = np.fft.rfft2(real.astype(np.float64))
+    return spectrum.real, spectrum.imag
