@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from irviz.analysis.graph import op_graph
 from irviz.compiler.client import whole_text
 from irviz.compiler.protocol import Job, Pass
 from irviz.errors import CannotRun
@@ -55,16 +56,23 @@ class Stage:
         return run_stage(self._module, self._source_function, arguments, listener)
 
     def graph(self) -> "networkx.DiGraph":
-        """The ops, with an edge from each to those that use its results."""
-        raise NotImplementedError
+        """The ops, with an edge from each to those that use its results.
+
+        A node has `name`, `results`, `types`, `line` and `parent`, and an edge has `values` and `types`.
+        """
+        return op_graph(self._module)
 
     def draw(self) -> Picture:
         """The op graph."""
-        raise NotImplementedError
+        from irviz.views.graph import graph_picture
+
+        return graph_picture(self._module, self._faulty_ops)
 
     def diff(self) -> Picture:
         """What this pass changed."""
-        raise NotImplementedError
+        from irviz.trace.display import stage_diff
+
+        return stage_diff(self)
 
     def maps(self, *arrays: Any, op: int | str | None = None, point: Sequence[int] | None = None) -> Picture:
         """The indexing maps of a linalg op: which cell of each operand one point of the loops reads or writes."""
@@ -74,4 +82,19 @@ class Stage:
 
     def python(self) -> Picture:
         """The Python loops that the executor runs for this stage's linalg ops and loop nests."""
-        raise NotImplementedError
+        from irviz.trace.definitions import stage_python
+
+        return stage_python(self._module, self.valid)
+
+    def _repr_html_(self) -> str:
+        from irviz.trace.display import stage_picture
+
+        return stage_picture(self)._repr_html_()
+
+    def __repr__(self) -> str:
+        return f"<Stage {self.index}: {self.name}{'' if self.changed else ', unchanged'}{'' if self.valid else ', invalid'}>"
+
+    def __str__(self) -> str:
+        from irviz.trace.display import stage_picture
+
+        return stage_picture(self).text

@@ -63,19 +63,21 @@ def prose(words: str, tone: Tone = "plain") -> Picture:
     return Picture(f'<div class="irviz-prose {tone}">{markup}</div>', "\n".join(lines))
 
 
-def stack(*parts: Picture | str | None) -> Picture:
+def stack(*parts: Picture | str | None, tight: bool = False) -> Picture:
     """One above the other. A string is prose, and None is left out."""
     pictures = [prose(part) if isinstance(part, str) else part for part in parts if part]
+    rows = "".join(f"<div>{picture.html}</div>" for picture in pictures)
     return Picture(
-        f'<div class="irviz-stack">{"".join(f"<div>{picture.html}</div>" for picture in pictures)}</div>',
+        f"<div>{rows}</div>" if tight else f'<div class="irviz-stack">{rows}</div>',
         "\n".join(picture.text for picture in pictures if picture.text),
         lambda: stacked_svg(picture._svg_element() for picture in pictures),
         tuple(dict.fromkeys(name for picture in pictures for name in picture.styles)),
     )
 
 
-def folded(title: str, picture: Picture, *, opened: bool = False) -> Picture:
+def folded(title: str, picture: Picture, *, opened: bool = False, muted: bool = False) -> Picture:
     """Behind a title that opens on a click. While it is closed, a terminal and an SVG file get the title alone."""
     shown = stack(title, picture if opened else None)
-    html = f"<details{' open' if opened else ''}><summary>{escape(title)}</summary>{picture.html}</details>"
+    summary = f'<summary class="{"irviz-muted" * muted}">{escape(title)}</summary>'
+    html = f"<details{' open' * opened}>{summary}{picture.html}</details>"
     return Picture(html, shown.text, shown.svg, picture.styles)

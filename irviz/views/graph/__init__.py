@@ -1,0 +1,64 @@
+"""The op graph: types on the arrows, regions as nested boxes, and the ops at fault marked."""
+
+from collections.abc import Collection, Mapping
+
+from irviz.analysis.graph import ancestors, blocks_of, used_values
+from irviz.ir import Module, Op
+from irviz.views.graph.regions import Painter
+from irviz.views.graph.shapes import Drawing
+from irviz.views.picture import Picture
+from irviz.views.svg import svg_element
+
+FEW_OPS = 60
+"""A module with no more ops is drawn with every region open."""
+
+_MARGIN = 4
+_NEIGHBOURHOOD_STEPS = 2
+_MOST_NEIGHBOURS = 24
+_MOST_PRINTED_OPS = 60
+
+
+def usually_open(module: Module, wanted: Collection[int] = ()) -> set[int]:
+    """The ops whose regions are drawn at first: public functions, and whatever it takes to show the ops wanted."""
+    if len(module.ops) <= FEW_OPS:
+        return {op.id for op in module.ops if op.regions}
+    public = {op.id for op in module.symbols.values() if op.attributes.get("sym_visibility") != "private"}
+    return public | {outer.id for op_id in wanted for outer in ancestors(module, module.ops[op_id])}
+
+
+def graph_drawing(module: Module, marks: Mapping[int, str], opened: Collection[int]) -> Drawing:
+    return Painter(module, marks, opened).region(module.root.regions[0], module.root)
+
+
+def neighbourhood_drawing(module: Module, marks: Mapping[int, str], centre: Op) -> Drawing:
+    """The op with its regions open, and the ops of its own region that are a step or two before or after it."""
+    owner = module.parents.get(centre, centre)
+    siblings = [op for block in blocks_of(owner) for op in block.ops]
+    feeders = {op: [module.producers.get(value) for value in used_values(op)] for op in siblings}
+    near, earlier, later = [centre], [centre], [centre]
+    for _ in range(_NEIGHBOURHOOD_STEPS):
+        earlier = [feeder for op in earlier for feeder in feeders.get(op, ()) if feeder in feeders]
+        later = [op for op in siblings if not set(later).isdisjoint(feeders[op])]
+        near += earlier + later
+    shown = sorted(list(dict.fromkeys(near))[:_MOST_NEIGHBOURS], key=lambda op: op.id)
+    return Painter(module, marks, {op.id for op in centre.walk()}).ops(shown, (), owner)
+
+
+def graph_picture(module: Module, marked: Collection[int] = ()) -> Picture:
+    """`marked` has the ids of the ops at fault."""
+    drawing = graph_drawing(module, dict.fromkeys(marked, "faulty"), usually_open(module, marked))
+    body = "".join(shape.svg for shape in drawing.at((_MARGIN, _MARGIN)))
+    svg = svg_element(drawing.width + 2 * _MARGIN, drawing.height + 2 * _MARGIN, body, "irviz-graph")
+    tall = " irviz-scroll" * (len(module.ops) > FEW_OPS)
+    html = f'<div class="irviz-graph-frame{tall}">{svg}</div>'
+    return Picture(html, _graph_text(module, marked), svg, ("graph/graph.css",))
+
+
+def _graph_text(module: Module, marked: Collection[int]) -> str:
+    ops = module.ops[1:]
+    lines = [
+        f"{'✗' if op.id in marked else ' '} {'  ' * (len(list(ancestors(module, op))) - 1)}{op!r}"
+        + (f" <- {', '.join(operand.name for operand in op.operands)}" if op.operands else "")
+        for op in ops[:_MOST_PRINTED_OPS]
+    ]
+    return "\n".join([*lines, f"  ⋯ {len(ops) - len(lines):,} more ops"] if len(ops) > len(lines) else lines)

@@ -1,0 +1,137 @@
+"""A module as nested boxes. Each region is laid out alone, so no arrow crosses a box and alike bodies cost nothing."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from irviz.analysis.graph import used_values, written_buffers
+from irviz.ir import Elements, Module, Op, Region, ShapedType, Type, Value
+from irviz.ir.types import format_shape
+from irviz.views.graph.layout import lay_out
+from irviz.views.graph.shapes import Drawing, Shape, arrow, box, label_width, shortened
+
+_SIGNS = {"faulty": "✗", "added": "+", "removed": "−", "rewritten": "~"}
+_MOST_SHARED_USES = 3
+_GAP = 8
+_MIN_ROW_WIDTH = 420
+
+
+@dataclass(frozen=True)
+class Painter:
+    module: Module
+    marks: Mapping[int, str]
+    """By op id: "faulty", "added", "removed" or "rewritten"."""
+    opened: Collection[int]
+    """The ids of the ops whose regions are drawn."""
+
+    def region(self, region: Region, owner: Op) -> Drawing:
+        arguments = [argument for block in region.blocks for argument in block.arguments]
+        return self.ops([op for block in region.blocks for op in block.ops], arguments, owner)
+
+    def ops(self, ops: Sequence[Op], arguments: Sequence[Value], owner: Op) -> Drawing:
+        """Ops of one region. Any other value that they use is drawn as coming from outside."""
+        uses = {op: self._drawn_uses(op) for op in ops}
+        use_counts = Counter(value for values in uses.values() for value in values)
+        boxes = [box(value.name, "", "value argument", owner.id) for value in arguments]
+        givers = {value: position for position, value in enumerate(arguments)}
+        places: dict[Op, int] = {}
+        for op in ops:
+            if not any(self._is_repeated(result, use_counts) for result in op.results):
+                places[op] = len(boxes)
+                givers |= dict.fromkeys(op.results, len(boxes))
+                boxes.append(self._box(op))
+
+        arrows: dict[tuple[int, int], tuple[str, str]] = {}
+        labelled: set[Value] = set()
+        last_writers: dict[Value, int] = {}
+        for op, place in places.items():
+            for value in uses[op]:
+                if self._is_repeated(value, use_counts) or value not in givers:
+                    givers[value] = len(boxes)
+                    labelled.discard(value)
+                    boxes.append(self._stand_in(value))
+                if value in last_writers:
+                    arrows.setdefault((last_writers[value], place), (shortened(value.name), "through-memory"))
+                else:
+                    label = "" if value in labelled else _type_label(value.type)
+                    arrows.setdefault((givers[value], place), (label, ""))
+                    labelled.add(value)
+            last_writers |= dict.fromkeys(written_buffers(op), place)
+        return _arranged(boxes, arrows)
+
+    def _drawn_uses(self, op: Op) -> list[Value]:
+        """A constant that only its regions use is drawn in there, and needs no arrow."""
+        return [value for value in used_values(op) if value in op.operands or not self._is_constant(value)]
+
+    def _is_constant(self, value: Value) -> bool:
+        producer = self.module.producers.get(value)
+        return producer is not None and "const" in producer.name and not producer.operands
+
+    def _is_repeated(self, value: Value, use_counts: Mapping[Value, int]) -> bool:
+        """Arrows from one constant to all over the program hide its shape, so each user gets a copy."""
+        producer = self.module.producers.get(value)
+        if use_counts[value] <= _MOST_SHARED_USES or producer is None or len(producer.results) != 1:
+            return False
+        return self._is_constant(value) or (producer.name == "tensor.empty" and not producer.operands)
+
+    def _stand_in(self, value: Value) -> Drawing:
+        producer = self.module.producers.get(value)
+        if producer and (self._is_constant(value) or (producer.name == "tensor.empty" and not producer.operands)):
+            return self._box(producer)
+        return box(value.name, "", "value outer", producer.id if producer else None)
+
+    def _box(self, op: Op) -> Drawing:
+        mark = self.marks.get(op.id, "")
+        inner_ops = sum(1 for _ in op.walk()) - 1
+        is_open = bool(inner_ops) and op.id in self.opened
+        toggle = "[−]" if is_open else f"[+{inner_ops}]" if inner_ops else ""
+        names = op.results[0].name.partition("#")[0] if op.results and op.line else ""
+        return box(
+            f"{_SIGNS.get(mark, '')} {names}".strip(),
+            _title(op),
+            f"{mark} {'open' if is_open else 'minor' if not op.operands and not op.regions else ''}",
+            op.id,
+            toggle,
+            [self.region(region, op) for region in op.regions if region.blocks] if is_open else (),
+        )
+
+
+def _title(op: Op) -> str:
+    if "sym_name" in op.attributes:
+        return f"{op.label} @{op.attributes['sym_name']}"
+    if "callee" in op.attributes:
+        return f"{op.label} @{op.attributes['callee']}"
+    value = op.attributes.get("value") if "const" in op.name else None
+    if isinstance(value, Elements) and value.data is not None and value.data.size == 1:
+        value = value.data.item()
+    if isinstance(value, float):
+        return f"{op.label} {value:.4g}"
+    return f"{op.label} {value}" if isinstance(value, int) else op.label
+
+
+def _type_label(type_: Type) -> str:
+    if not isinstance(type_, ShapedType):
+        return shortened(type_.text)
+    sizes = "*x" if type_.shape is None else f"{format_shape(type_.shape)}x" if type_.shape else ""
+    return shortened(f"{'vtensor' if type_.kind == 'torch' else type_.kind}<{sizes}{type_.element}>")
+
+
+def _arranged(boxes: Sequence[Drawing], arrows: Mapping[tuple[int, int], tuple[str, str]]) -> Drawing:
+    """Boxes that no arrow touches go in rows underneath, as Graphviz would put them all in one."""
+    joined = {old: new for new, old in enumerate(sorted({end for ends in arrows for end in ends}))}
+    layout = lay_out(
+        tuple((boxes[old].width, boxes[old].height) for old in joined),
+        tuple((joined[tail], joined[head], label_width(label)) for (tail, head), (label, _) in arrows.items()),
+    )
+    shapes: list[Shape] = [arrow(route, *look) for route, look in zip(layout.routes, arrows.values(), strict=True)]
+    for old, corner in zip(joined, layout.corners, strict=True):
+        shapes += boxes[old].at(corner)
+    width, height = layout.size
+    row_width, left, top = max(width, _MIN_ROW_WIDTH), 0.0, height + 2 * _GAP * bool(joined)
+    for loose in (drawing for position, drawing in enumerate(boxes) if position not in joined):
+        if left and left + loose.width > row_width:
+            left, top = 0, height + _GAP
+        shapes += loose.at((left, top))
+        width, height = max(width, left + loose.width), max(height, top + loose.height)
+        left += loose.width + _GAP
+    return Drawing(width, height, tuple(shapes))
