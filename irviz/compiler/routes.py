@@ -95,7 +95,9 @@ def route(module: Module, via: str | None, to: str) -> list[Leg]:
         # convert-torch-to-linalg has a pattern of its own for prelu, which decomposing would hide.
         legs.append(Leg(_TORCH_SIMPLIFY if via else _TORCH_SIMPLIFY + "{backend-legal-ops=aten.prelu}"))
     elif via not in (None, dialect):
-        raise UsageError(f"via={via!r} is a route for torch and ONNX programs, but this one is {dialect}. Leave it out.")
+        raise UsageError(
+            f"via={via!r} is a route for torch and ONNX programs, but this one is {dialect}. Leave it out."
+        )
     if dialect in ("onnx", "torch"):
         legs += [Leg(f"torch-backend-to-{via}-backend-pipeline"), _TO_LINALG[via]] if via else [_TO_LINALG["torch"]]
     else:

@@ -108,7 +108,9 @@ def run_stage(
     declared = source_function.attributes["function_type"].results
     if not declared:
         # A function on buffers may give its answer by writing to its arguments.
-        results = tuple(value for value, argument in zip(inputs, source_function.body.arguments) if _is_buffer(argument))
+        results = tuple(
+            value for value, argument in zip(inputs, source_function.body.arguments) if _is_buffer(argument)
+        )
     return tuple(
         _leaving(result, declared[position] if position < len(declared) else None, arguments)
         for position, result in enumerate(results)
@@ -116,7 +118,7 @@ def run_stage(
 
 
 def _is_buffer(value: Value) -> bool:
-    return isinstance(value.type, ShapedType) and value.type.kind == "memref"
+    return value.type.text.startswith(("memref<", "!torch.tensor"))
 
 
 def _with_signedness(array: np.ndarray, type_: Type | None) -> np.ndarray:
@@ -131,7 +133,9 @@ def _entering(argument: Value, array: np.ndarray) -> Any:
     if not isinstance(argument.type, ShapedType):
         return array.item() if argument.type.text in _TORCH_SCALARS else array[()]
     if not argument.type.admits(array.shape):
-        raise InputError(f"{argument.name} is {argument.type} here, but the array given is {format_shape(array.shape)}.")
+        raise InputError(
+            f"{argument.name} is {argument.type} here, but the array given is {format_shape(array.shape)}."
+        )
     return array.copy() if _is_buffer(argument) else array
 
 

@@ -112,9 +112,7 @@ class Module:
 
     @cached_property
     def parents(self) -> dict[Op, Op]:
-        return {
-            child: op for op in self.ops for region in op.regions for block in region.blocks for child in block.ops
-        }
+        return {child: op for op in self.ops for region in op.regions for block in region.blocks for child in block.ops}
 
     @cached_property
     def dialects(self) -> tuple[str, ...]:

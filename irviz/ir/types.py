@@ -87,3 +87,7 @@ def is_float(dtype: np.dtype) -> bool:
 def format_shape(shape: Sequence[int | None]) -> str:
     """`3x4x?`, as MLIR spells it."""
     return "x".join("?" if size is None else str(size) for size in shape) or "scalar"
+
+
+def is_buffer(type_: Type) -> bool:
+    return isinstance(type_, ShapedType) and type_.kind == "memref"

@@ -1,15 +1,22 @@
 """A lowering, pass by pass."""
 
+from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from irviz.analysis.inputs import example_inputs
+from irviz.analysis.inputs import InputMaker
+from irviz.analysis.provenance import provenance_graph
 from irviz.compiler.client import Progress, run_job
 from irviz.compiler.protocol import Job, Pass
+from irviz.errors import InputError, UsageError
+from irviz.executor.boundary import accept_arguments
 from irviz.sources.source import Source
+from irviz.trace.checking import check
+from irviz.trace.dimensions import Axis, linked_dimensions
 from irviz.trace.failure import Failure
 from irviz.trace.stage import Stage
 from irviz.trace.verdict import Verdict
@@ -51,20 +58,49 @@ class Trace:
         """A stage by position, or by its pass's name: the first run of that pass that changed anything."""
         if isinstance(name, int):
             return self.stages[name]
-        return next(stage for stage in self.stages if stage.name == name)
+        runs = [stage for stage in self.stages if stage.name == name]
+        if not runs:
+            names = ", ".join(dict.fromkeys(stage.name for stage in self.stages if stage.changed))
+            raise UsageError(f"No stage is named {name!r}. Those that changed the program are: {names}.")
+        return next((stage for stage in runs if stage.changed), runs[0])
 
     @property
     def inputs(self) -> tuple[np.ndarray, ...]:
         """The example inputs that the program was imported with, or small ones made up to fit it."""
-        return example_inputs(self.stages[0]._module, self._entry)
+        examples = self._example_inputs
+        return self._input_maker().preset("revealing") if examples is None else examples
+
+    def _input_maker(self) -> InputMaker:
+        return InputMaker([stage._module for stage in self.stages if stage.changed], self._entry)
+
+    @cached_property
+    def _example_inputs(self) -> tuple[np.ndarray, ...] | None:
+        """None if there are none, or if `shapes` or `dtypes` have left them behind."""
+        if self._source.inputs is not None:
+            with suppress(InputError):
+                return accept_arguments(self.stages[0]._source_function, self._source.inputs)
+        return None
+
+    def _framework_results(self, arrays: tuple[np.ndarray, ...]) -> tuple[np.ndarray, ...] | None:
+        if arrays is self._example_inputs and not self._job.dtypes:
+            return self._source.outputs
+        retyped = self._job.shapes or self._job.dtypes
+        return self._source.reference(arrays) if self._source.reference and not retyped else None
+
+    def _linked_dimensions(self) -> list[list[Axis]]:
+        return linked_dimensions(self)
 
     def check(self, *arrays: Any, rtol: float | None = None, atol: float | None = None) -> Verdict:
-        """Run every stage and compare it with the input stage. With no arrays, on revealing inputs of its own."""
-        raise NotImplementedError
+        """Run every stage and compare it with the input stage.
+
+        With no arrays it uses the examples that the program was imported with, or else revealing inputs of its own.
+        Floats agree when |actual - expected| <= atol + rtol * |expected|; the defaults depend on the dtype.
+        """
+        return check(self, arrays, rtol, atol)
 
     def provenance(self) -> "networkx.DiGraph":
         """Each op of each changed stage as a node `(stage index, op id)`, with edges to the ops made from it."""
-        raise NotImplementedError
+        return provenance_graph({stage.index: stage._module for stage in self.stages if stage.changed})
 
     def reproducer(self, verdict: Verdict | None = None) -> str:
         """A bug report in Markdown, ready for an upstream tracker."""
@@ -81,7 +117,7 @@ class Trace:
     def _repr_html_(self) -> str:
         from irviz.trace.display import trace_picture
 
-        return trace_picture(self).html
+        return trace_picture(self)._repr_html_()
 
     def __repr__(self) -> str:
         from irviz.trace.display import trace_picture

@@ -7,8 +7,7 @@ import ml_dtypes  # noqa: F401 (registers bfloat16 with NumPy)
 import numpy as np
 
 CASES = {
-    case["name"]: case
-    for case in map(json.loads, Path(__file__).with_name("lowerings.jsonl").read_text().splitlines())
+    case["name"]: case for case in map(json.loads, Path(__file__).with_name("lowerings.jsonl").read_text().splitlines())
 }
 
 

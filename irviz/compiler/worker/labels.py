@@ -12,7 +12,9 @@ from torch_mlir import ir
 
 _OP_ID = re.compile(r'"irviz-op":(\d+):')
 _NAME = r"%[\w$.\-]+"
-_RESULT_LIST = re.compile(rf"((?:{_NAME}(?::\d+)?\s*,\s*)*{_NAME}(?::\d+)?)\s*=\s*$")
+_RESULT_LIST = rf"((?:{_NAME}(?::\d+)?\s*,\s*)*{_NAME}(?::\d+)?)\s*=\s*"
+# A location is just after the results, except that a few parsers move it further along the line.
+_RESULTS_JUST_BEFORE, _RESULTS_OPENING_LINE = re.compile(_RESULT_LIST + "$"), re.compile(r"\s*" + _RESULT_LIST)
 _RESULT_GROUP = re.compile(rf"({_NAME})(?::(\d+))?")
 _ARGUMENT = re.compile(_NAME)
 _PRINTERS_OWN_NAME = re.compile(r"%(arg)?\d+$")
@@ -80,7 +82,9 @@ def read_spellings(nodes: list[Node], text: str, line_offset: int) -> list[Spell
         return place
 
     def argument_name(argument: ir.BlockArgument) -> str | None:
-        place = position(argument.location)
+        if isinstance(location := argument.location, ir.NameLoc):  # how importers and debug dumps name it
+            return "%" + re.sub(r"^(?=\d)|[^\w$.\-]", "_", location.name_str, flags=re.ASCII)
+        place = position(location)
         name = place and _ARGUMENT.match(lines[place[0] - 1][place[1] : place[1] + 200].decode(errors="replace"))
         return name[0] if name else None
 
@@ -90,7 +94,7 @@ def read_spellings(nodes: list[Node], text: str, line_offset: int) -> list[Spell
         if place := position(node.op.location):
             spelling.line, column = place
             before = lines[place[0] - 1][max(0, column - _LONGEST_RESULT_LIST) : column].decode(errors="replace")
-            if result_list := _RESULT_LIST.search(before):
+            if result_list := _RESULTS_JUST_BEFORE.search(before) or _RESULTS_OPENING_LINE.match(before):
                 for name, count in _RESULT_GROUP.findall(result_list[1]):
                     spelling.results += [f"{name}#{index}" for index in range(int(count))] if count else [name]
         spelling.arguments = [argument_name(argument) for argument in node.arguments]
@@ -107,7 +111,7 @@ def users_labels(nodes: list[Node], spellings: list[Spelling]) -> list[Label]:
         Label(
             node.name,
             node.depth,
-            chosen(spelling.results[0]) if spelling.results else None,
+            chosen(spelling.results[0]) if spelling.results and len(node.op.results) else None,
             tuple(map(chosen, spelling.arguments)),
         )
         for node, spelling in zip(nodes, spellings, strict=True)
@@ -131,7 +135,9 @@ def inherited_labels(nodes: list[Node], origins: list[tuple[int, ...]], before: 
         if not len(nodes[position].op.results):
             # A bufferized linalg op has no result: the name goes to the buffer that it fills.
             buffer = nodes[position].op.operands[-1].owner
-            owners = (at for at in reversed(range(position)) if isinstance(buffer, ir.OpView) and nodes[at].op == buffer)
+            owners = (
+                at for at in reversed(range(position)) if isinstance(buffer, ir.OpView) and nodes[at].op == buffer
+            )
             position = next(owners, position)
         labels[position].result = before[origin].result
     return labels

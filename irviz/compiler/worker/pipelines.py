@@ -83,11 +83,16 @@ def _with_default_options(name: str) -> str | None:
 def run_pass(step: Pass, module: ir.Operation, send: Callable[[object], None]) -> None:
     """Run it without the verifier, so that the invalid IR that it may leave can be looked at."""
     if isinstance(step, PatternPass):
-        return _run_pattern(step, module, send)
-    manager = PassManager.parse(f"builtin.module({step.text})")
+        _run_pattern(step, module, send)
+    else:
+        run_pipeline(step.text, module)
+
+
+def run_pipeline(pipeline: str, module: ir.Operation) -> None:
+    manager = PassManager.parse(f"builtin.module({pipeline})")
     manager.enable_verifier(False)
     try:
-        return manager.run(module)
+        manager.run(module)
     except ir.MLIRError:
         raise PassFailed from None
 

@@ -4,7 +4,6 @@ import re
 from contextlib import suppress
 
 from torch_mlir import ir
-from torch_mlir.passmanager import PassManager
 
 from irviz import ir as data
 from irviz import limits
@@ -20,7 +19,8 @@ from irviz.compiler.worker.labels import (
     users_labels,
     walk,
 )
-from irviz.compiler.worker.snapshot import tensor_constants, print_module, snapshot
+from irviz.compiler.worker.pipelines import run_pipeline
+from irviz.compiler.worker.snapshot import print_module, snapshot, tensor_constants
 from irviz.errors import LimitExceeded, SourceError, UsageError
 
 _CARET_CONTEXT = 70
@@ -114,9 +114,7 @@ class Program:
         for function in functions.values():
             self.nodes[function.id].op.attributes["sym_visibility"] = ir.StringAttr.get("private")
         del self.nodes[functions[entry].id].op.attributes["sym_visibility"]
-        manager = PassManager.parse("builtin.module(symbol-dce)")
-        manager.enable_verifier(False)
-        manager.run(self.live)
+        run_pipeline("symbol-dce", self.live)
         self.refresh(keep_origins=False)
 
 

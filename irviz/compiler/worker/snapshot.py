@@ -10,12 +10,14 @@ from irviz.compiler.worker.attributes import convert_attribute, convert_type, is
 from irviz.compiler.worker.labels import Node, Spelling
 
 LARGEST_PRINTED_CONSTANT = 64
+_NO_RESOURCES = "\n{-#\n\n#-}\n"
 
 
 def print_module(module: ir.Operation, **options: bool) -> str:
-    return module.get_asm(
+    text = module.get_asm(
         large_elements_limit=LARGEST_PRINTED_CONSTANT, large_resource_limit=0, use_name_loc_as_prefix=True, **options
     )
+    return text.removesuffix(_NO_RESOURCES)
 
 
 def tensor_constants(nodes: list[Node]) -> list[ir.Attribute]:

@@ -25,8 +25,7 @@ def run_job(compiler: Compiler, job: Job, send: Send) -> str | None:
     """Gives the whole text of a stage, if the job asks for one."""
     program = Program(compiler, job.program)
     entry = program.choose_entry(job.entry)
-    if job.shapes or job.dtypes:
-        retype(program, entry, job.shapes, job.dtypes)
+    misfit = retype(program, entry, job.shapes, job.dtypes)
     legs = _legs(program.module, job)
     send(Planned(entry, tuple(step for _, passes in legs for step in passes)))
     for index, (pass_name, changed) in enumerate(_stages(program, legs, job, send)):
@@ -37,6 +36,9 @@ def run_job(compiler: Compiler, job: Job, send: Send) -> str | None:
         if program.errors:
             send(Failed("verifier", pass_name, *_account(program.errors)))
             send(Reprinted(program.in_custom_form()))
+            break
+        if misfit:
+            send(Failed("verifier", pass_name, misfit))
             break
     return None
 

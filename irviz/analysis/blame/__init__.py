@@ -1,0 +1,2 @@
+def blame(*arguments):
+    return None

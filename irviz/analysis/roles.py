@@ -1,0 +1,101 @@
+"""What a program uses each argument for, since that decides which values are legal in it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from irviz.ir import Module, Op, Shape, ShapedType, Value
+from irviz.ir.types import is_float
+
+Kind = Literal["index", "shape", "shift", "exponent", "divisor"]
+
+
+@dataclass(frozen=True)
+class Role:
+    kind: Kind
+    bound: int | None = None
+    """For an index, the size of the axis, if that is static."""
+    shape: Shape = ()
+    """For a shape, the one that the op declares."""
+
+
+# From the strictest role down: an argument with several keeps the first.
+_OPERAND_ROLES: list[tuple[Kind, re.Pattern[str], slice]] = [
+    (kind, re.compile(pattern), slice(first, last))
+    for kind, pattern, first, last in (
+        ("index", r"aten\.(gather|index_select|scatter|index_add|index_copy|index_fill)", 2, 3),
+        ("index", r"aten\.(index\.|_?index_put|_unsafe_index|embedding|take|nll_loss|cross_entropy)", 1, 2),
+        ("index", r"(onnx|stablehlo|tosa)\.(dynamic_)?([Gg]ather|[Ss]catter)|onnx\.(Negative|SoftmaxCross)", 1, 2),
+        ("index", r"one_hot|OneHot", 0, 1),
+        ("index", r"tensor\.extract$|memref\.load|stablehlo\.dynamic_slice", 1, None),
+        ("index", r"tensor\.insert$|memref\.store|stablehlo\.dynamic_update_slice", 2, None),
+        ("shape", r"onnx\.(Reshape|Expand)|stablehlo\.dynamic_(reshape|broadcast)", 1, 2),
+        ("shape", r"onnx\.ConstantOfShape|stablehlo\.dynamic_iota", 0, 1),
+        ("shift", r"[sS]hift|arith\.sh[lr]", 1, 2),
+        ("exponent", r"[pP]ow", 1, 2),
+        ("divisor", r"[dD]iv|remainder|fmod|onnx\.Mod|arith\.rem|uantizeLinear", 1, 2),
+        ("divisor", r"[rR]eciprocal", 0, 1),
+    )
+]
+
+
+def argument_roles(module: Module, function: Op) -> dict[Value, Role]:
+    roles: dict[Value, Role] = {}
+    givers = _givers(module)
+    for kind, pattern, positions in _OPERAND_ROLES:
+        for op in module.ops:
+            if pattern.search(op.label):
+                declared = op.results[0].type if op.results else None
+                role = Role(kind, _bound(module, op), getattr(declared, "shape", None) or ())
+                for operand in op.operands[positions]:
+                    for value in _feeding(operand, module, givers, any_integer=kind == "index"):
+                        roles.setdefault(value, role)
+    return {argument: roles[argument] for argument in function.body.arguments if argument in roles}
+
+
+def _givers(module: Module) -> dict[Value, list[Value]]:
+    """For the arguments of linalg bodies and of called functions, the values that they stand for."""
+    givers: dict[Value, list[Value]] = {}
+    for op in module.ops:
+        callee = module.symbols.get(op.attributes.get("callee", ""))
+        receiver = callee or (op if op.dialect == "linalg" else None)
+        if receiver and receiver.regions and receiver.regions[0].blocks:
+            for argument, operand in zip(receiver.body.arguments, op.operands, strict=False):
+                givers.setdefault(argument, []).append(operand)
+    return givers
+
+
+def _feeding(start: Value, module: Module, givers: dict[Value, list[Value]], any_integer: bool) -> Iterator[Value]:
+    """What reaches this value through casts and views or, for an index, through any integer arithmetic."""
+    pending, seen = [start], {start}
+    while pending:
+        yield (value := pending.pop())
+        operands = module.producers[value].operands if value in module.producers else givers.get(value, ())
+        numeric = [operand for operand in operands if getattr(operand.type, "dtype", None) is not None]
+        if any_integer:
+            sources = [operand for operand in operands if not _holds_floats(operand)]
+        else:
+            sources = numeric if len(numeric) == 1 or value in givers else []
+        pending += [source for source in sources if source not in seen]
+        seen.update(sources)
+
+
+def _holds_floats(value: Value) -> bool:
+    dtype = getattr(value.type, "dtype", None)
+    return dtype is not None and is_float(dtype)
+
+
+def _bound(module: Module, op: Op) -> int | None:
+    """The size of the indexed axis, or of the shortest if the op does not say which in a common way."""
+    types = [operand.type for operand in op.operands if isinstance(operand.type, ShapedType)]
+    shape = next((type_.shape for type_ in types if type_.shape), None)
+    if not shape or "hot" in op.label.lower():
+        return None
+    dim = module.producers.get(op.operands[1]) if op.dialect == "torch" and len(op.operands) > 1 else None
+    axis = dim.attributes.get("value") if dim and dim.name == "torch.constant.int" else None
+    if op.label in ("onnx.Gather", "onnx.GatherElements", "onnx.ScatterElements", "torch.aten.embedding"):
+        axis = op.attributes.get("torch.onnx.axis", 0)
+    if isinstance(axis, int) and -len(shape) <= axis < len(shape):
+        return shape[axis]
+    return None if None in shape else min(size or 0 for size in shape)

@@ -1,2 +1,0 @@
-def retype(program, entry, shapes, dtypes):
-    raise NotImplementedError

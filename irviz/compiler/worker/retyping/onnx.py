@@ -1,0 +1,64 @@
+"""`onnx.*` ops do not convert without result shapes, and MLIR cannot infer those. ONNX itself can."""
+
+from typing import Any
+
+from irviz import ir as data
+from irviz.compiler.worker.program import Program
+from irviz.compiler.worker.retyping.types import Misfit, remade, set_type, with_unknown_sizes
+from irviz.ir.types import DTYPES
+
+
+def retype(program: Program, entry: str, types: list[data.Type]) -> None:
+    body = program.module.symbols[entry].body
+    changed = {argument: type_ for argument, type_ in zip(body.arguments, types, strict=True) if argument.type != type_}
+    inferred = _infer(program.module, body, changed)
+    dependent = set(changed)
+    for op in body.ops:
+        if dependent.isdisjoint(operand for inner in op.walk() for operand in inner.operands):
+            continue
+        dependent.update(op.results)
+        for result, live in zip(op.results, program.nodes[op.id].op.results, strict=True):
+            if isinstance(result.type, data.ShapedType):
+                set_type(live, _as_mlir_type(inferred.get(result.name), result.type))
+
+
+def _infer(module: data.Module, body: data.Block, changed: dict[data.Value, data.Type]) -> dict[str, Any]:
+    """ONNX's type for each value that it can work out, by name."""
+    import onnx
+    from onnx import helper
+
+    from irviz.ir.onnx_node import onnx_node, opset_of
+
+    nodes, unexplained = [], list(body.arguments)
+    for op in body.ops:
+        if op.dialect != "onnx" or op.regions:
+            unexplained += op.results
+            continue
+        node = onnx_node(op)
+        node.input[:] = [name and operand.name for name, operand in zip(node.input, op.operands, strict=False)]
+        node.output[:] = [name and result.name for name, result in zip(node.output, op.results, strict=False)]
+        nodes.append(node)
+    inputs = [
+        helper.make_tensor_value_info(value.name, helper.np_dtype_to_tensor_dtype(type_.dtype), type_.shape)
+        for value in unexplained
+        if isinstance(type_ := changed.get(value, value.type), data.ShapedType) and type_.dtype is not None
+    ]
+    graph = helper.make_graph(nodes, "main", inputs, [])
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset_of(module))])
+    try:
+        model = onnx.shape_inference.infer_shapes(model, strict_mode=True, data_prop=True)
+    except (onnx.shape_inference.InferenceError, onnx.checker.ValidationError) as error:
+        raise Misfit(str(error).strip()) from None
+    return {info.name: info.type.tensor_type for info in model.graph.value_info}
+
+
+def _as_mlir_type(inferred: Any, old: data.ShapedType) -> data.Type:
+    from onnx import helper
+
+    if inferred is None or not inferred.HasField("shape"):
+        return with_unknown_sizes(old)
+    dtype = helper.tensor_dtype_to_np_dtype(inferred.elem_type)
+    element = next((name for name, known in DTYPES.items() if known == dtype), "")
+    return remade(
+        old, tuple(dim.dim_value if dim.HasField("dim_value") else None for dim in inferred.shape.dim), element
+    )
