@@ -8,9 +8,9 @@ import numpy as np
 
 from irviz.errors import Aborted, CannotRun
 from irviz.executor.dialects.onnx.preconditions import PRECONDITIONS
-from irviz.executor.dialects.torch.checks import allowed
-from irviz.executor.dialects.torch.control import results_of
 from irviz.executor.interpreter import Interpreter
+from irviz.executor.primitives.regions import one_or_all
+from irviz.executor.primitives.sizes import allocatable
 from irviz.executor.rules import FALLBACKS, Rule, rule
 from irviz.ir import Op, ShapedType
 from irviz.ir.onnx_node import onnx_node, opset_of
@@ -25,7 +25,7 @@ def by_reference(*operands: Any, op: Op, interpreter: Interpreter) -> Any:
     if check := PRECONDITIONS.get(node.op_type):
         check(*operands)
     for shape in _result_shapes(op, node, opset, feeds):
-        allowed([size or 0 for size in shape])
+        allocatable([size or 0 for size in shape])
     try:
         results = _evaluator(node.SerializeToString(), opset).run(None, feeds, attributes={})
     except Exception as error:
@@ -33,7 +33,7 @@ def by_reference(*operands: Any, op: Op, interpreter: Interpreter) -> Any:
         if isinstance(error, IndexError) and node.op_type.startswith(("Gather", "Scatter", "Sequence")):
             raise Aborted(f"{op.label} is given an index that is out of range: {error}") from None
         raise CannotRun(f"onnx.reference could not run {op.label} at opset {opset}: {error}") from error
-    return results_of(op, results)
+    return one_or_all(results)
 
 
 def _result_shapes(op: Op, node: Any, opset: int, feeds: dict[str, Any]) -> Sequence[Sequence[int | None]]:

@@ -1,5 +1,7 @@
 """The torch and torch_c dialects, by what each op means in PyTorch. Importing a family registers its rules."""
 
-from irviz.executor.dialects.torch import activations, control, elementwise, lists, scalars, values
+from importlib import import_module
+from pkgutil import iter_modules
 
-__all__ = ["activations", "control", "elementwise", "lists", "scalars", "values"]
+for family in iter_modules(__path__):
+    import_module(f"{__name__}.{family.name}")

@@ -1,14 +1,13 @@
 """What PyTorch checks before it runs an op, in plain words."""
 
 from collections.abc import Sequence
-from math import prod
 from typing import Any
 
 import numpy as np
 
-from irviz import limits
-from irviz.errors import Aborted, LimitExceeded
+from irviz.errors import Aborted
 from irviz.executor.dialects.torch.dtypes import Array, Number, cast, extremes
+from irviz.executor.primitives.sizes import allocatable
 from irviz.ir.types import format_shape, is_float
 
 
@@ -18,25 +17,9 @@ def require(condition: Any, complaint: str, *values: Any) -> None:
         raise Aborted(complaint.format(*(format_shape(v.shape) if isinstance(v, np.ndarray) else v for v in values)))
 
 
-def allowed(shape: Sequence[int]) -> tuple[int, ...]:
-    """A shape that is about to be allocated."""
-    require(min(shape, default=0) >= 0, "a size cannot be negative, but the shape asked for is {}", list(shape))
-    if prod(shape) > limits.ELEMENTS:
-        raise LimitExceeded(f"A {format_shape(shape)} tensor is past irviz.limits.ELEMENTS, {limits.ELEMENTS:,}.")
-    return tuple(shape)
-
-
-def broadcast_shape(*shapes: Sequence[int]) -> tuple[int, ...]:
-    try:
-        return allowed(np.broadcast_shapes(*shapes))
-    except ValueError:
-        spelled = " and ".join(map(format_shape, shapes))
-        raise Aborted(f"shapes {spelled} do not broadcast: lined up from the right, sizes must be equal or 1") from None
-
-
 def broadcast_to(x: Array, shape: Sequence[int]) -> Array:
     try:
-        return np.broadcast_to(x, allowed(shape))
+        return np.broadcast_to(x, allocatable(shape))
     except ValueError:
         raise Aborted(
             f"{format_shape(x.shape)} does not broadcast to {format_shape(shape)}: only an axis of size 1 can grow"

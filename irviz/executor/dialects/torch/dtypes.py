@@ -14,15 +14,10 @@ Array = np.ndarray
 Number = bool | int | float
 
 BOOL, INT64, FLOAT32, FLOAT64 = DTYPES["i1"], DTYPES["si64"], DTYPES["f32"], DTYPES["f64"]
-SCALAR_TYPES = {
-    code: DTYPES[name]
-    for code, name in {
-        **{0: "ui8", 1: "si8", 2: "si16", 3: "si32", 4: "si64", 5: "f16", 6: "f32", 7: "f64", 11: "i1", 15: "bf16"},
-        **{27: "ui16", 28: "ui32", 29: "ui64"},
-    }.items()
-}
+_CODES = {"ui8": 0, "si8": 1, "si16": 2, "si32": 3, "si64": 4, "f16": 5, "f32": 6, "f64": 7, "i1": 11, "bf16": 15}
+CODES = {DTYPES[name]: code for name, code in (_CODES | {"ui16": 27, "ui32": 28, "ui64": 29}).items()}
 """The integers by which an operand names a dtype."""
-CODES = {dtype: code for code, dtype in SCALAR_TYPES.items()}
+SCALAR_TYPES = {code: dtype for dtype, code in CODES.items()}
 
 
 def dtype_named(code: int | None, default: np.dtype) -> np.dtype:

@@ -1,11 +1,10 @@
 """Arithmetic, comparisons and choices, one element at a time."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from irviz.executor.dialects.torch.checks import broadcast_shape, broadcast_to, fitted, require
+from irviz.executor.dialects.torch.checks import broadcast_to, fitted, require
 from irviz.executor.dialects.torch.dtypes import (
     BOOL,
     FLOAT64,
@@ -18,21 +17,10 @@ from irviz.executor.dialects.torch.dtypes import (
     working,
 )
 from irviz.executor.dialects.torch.registry import aten, elementwise, table
-from irviz.executor.rules import RULES, rule
+from irviz.executor.primitives.floats import special
+from irviz.executor.primitives.sizes import broadcast_shape
 from irviz.ir import ShapedType
 from irviz.ir.types import is_float
-
-
-def special(name: str) -> Callable[..., Array]:
-    """A function of `scipy.special`, which is slow to import."""
-
-    def function(*arrays: Array) -> Array:
-        import scipy.special
-
-        return getattr(scipy.special, name)(*arrays)
-
-    return function
-
 
 erf, sigmoid = special("erf"), special("expit")
 
@@ -61,8 +49,10 @@ table(
 table(
     elementwise,
     {
-        **{name: getattr(np, name) for name in "exp exp2 log log2 log10 log1p sqrt deg2rad rad2deg".split()},
-        **{name: getattr(np, name) for name in "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh".split()},
+        **{name: getattr(np, name) for name in ("exp", "exp2", "log", "log2", "log10", "log1p", "deg2rad", "rad2deg")},
+        **{name: getattr(np, name) for name in ("sin", "cos", "tan", "asin", "acos", "atan")},
+        **{name: getattr(np, name) for name in ("sinh", "cosh", "tanh", "asinh", "acosh", "atanh")},
+        "sqrt prims::sqrt": np.sqrt,
         "expm1 special_expm1": np.expm1,
         "reciprocal": lambda x: 1 / x,
         "rsqrt": lambda x: 1 / np.sqrt(x),
@@ -73,7 +63,6 @@ table(
     },
     floats=True,
 )
-rule("torch.prims.sqrt")(RULES["torch.aten.sqrt"].function)
 table(
     elementwise,
     {
@@ -127,7 +116,7 @@ table(
 
 def promote(*operands: Any, to: np.dtype | None = None) -> list[Array]:
     """The operands in their common dtype, once they are known to broadcast."""
-    broadcast_shape(*map(np.shape, operands))
+    broadcast_shape(map(np.shape, operands))
     dtype = common_dtype(*operands) if to is None else to
     return [cast(operand, dtype) for operand in operands]
 
@@ -180,7 +169,7 @@ def float_power(base: Array, exponent: Array) -> Array:
 @aten("clamp clamp.Tensor clamp_min clamp_min.Tensor")
 def clamp(x: Array, low: Any, high: Any = None, *, result_type: ShapedType) -> Array:
     given = [operand for operand in (x, low, high) if operand is not None]
-    broadcast_shape(*map(np.shape, given))
+    broadcast_shape(map(np.shape, given))
     dtype = widened(common_dtype(*given), result_type)
     x = x.astype(dtype)
     x = x if low is None else np.maximum(x, fitted(low, dtype))
@@ -194,14 +183,14 @@ def clamp_max(x: Array, high: Any, *, result_type: ShapedType) -> Array:
 
 @aten("where.self where.Scalar where.ScalarOther where.ScalarSelf")
 def where(condition: Array, x: Any, y: Any, *, result_type: ShapedType) -> Array:
-    broadcast_shape(*map(np.shape, (condition, x, y)))
+    broadcast_shape(map(np.shape, (condition, x, y)))
     dtype = widened(common_dtype(x, y), result_type)
     return np.where(condition, cast(x, dtype), cast(y, dtype))
 
 
 @aten("masked_fill.Scalar masked_fill.Tensor")
 def masked_fill(x: Array, mask: Array, value: Any) -> Array:
-    shape = broadcast_shape(x.shape, mask.shape)
+    shape = broadcast_shape([x.shape, mask.shape])
     return np.where(broadcast_to(mask, shape), fitted(value, x.dtype), x)
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from irviz.executor.dialects.torch.checks import allowed, require
-from irviz.executor.dialects.torch.control import results_of
+from irviz.executor.dialects.torch.checks import require
 from irviz.executor.dialects.torch.registry import aten, table
+from irviz.executor.primitives.regions import one_or_all
+from irviz.executor.primitives.sizes import allocatable
 from irviz.executor.rules import rule
 from irviz.ir import Op
 
@@ -18,7 +19,7 @@ table(
         "len.t len.str len.Tensor": lambda items: len(items),
         "list.t keys.str": lambda items: list(items),
         "add.t": lambda first, second: first + second,
-        "mul.left_t": lambda items, times: items * allowed([len(items), max(times, 0)])[1],
+        "mul.left_t": lambda items, times: items * allocatable([len(items), max(times, 0)])[1],
         "slice.t": lambda items, start, stop, step: items[start:stop:step],
         "insert.t": lambda items, position, item: items.insert(position, item),
         "sort.int": lambda items, reverse: items.sort(reverse=reverse),
@@ -57,4 +58,4 @@ def append(items: list[Any], item: Any) -> list[Any]:
 @rule("torch.prim.ListUnpack", "torch.prim.TupleUnpack")
 def unpack(items: Sequence[Any], *, op: Op) -> Any:
     require(len(items) == len(op.results), "{} items cannot be unpacked into {}", len(items), len(op.results))
-    return results_of(op, items)
+    return one_or_all(items)

@@ -3,15 +3,16 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from irviz.executor.dialects.torch.checks import broadcast_shape
 from irviz.executor.dialects.torch.dtypes import Array, cast, common_dtype, floating, widened, working
+from irviz.executor.primitives.sizes import broadcast_shape
 from irviz.executor.rules import Function, rule
 from irviz.ir import ShapedType
 
 
 def aten(names: str) -> Callable[[Function], Function]:
-    """The rule for `torch.aten.<name>`, for each of these space-separated names."""
-    return rule(*(f"torch.aten.{name}" for name in names.split()))
+    """The rule for each of these space-separated names: `relu` is `torch.aten.relu`, `prims::sum` `torch.prims.sum`."""
+    qualified = (name.replace("::", ".") if "::" in name else f"aten.{name}" for name in names.split())
+    return rule(*(f"torch.{name}" for name in qualified))
 
 
 def elementwise(names: str, inputs: int = 1, *, floats: bool = False) -> Callable[[Function], Function]:
@@ -25,7 +26,7 @@ def elementwise(names: str, inputs: int = 1, *, floats: bool = False) -> Callabl
         def promoted(*operands: Any, result_type: ShapedType) -> Array:
             given = [operand for operand in operands[:inputs] if operand is not None]
             if len(given) > 1:
-                broadcast_shape(*(getattr(operand, "shape", ()) for operand in given))
+                broadcast_shape(getattr(operand, "shape", ()) for operand in given)
             dtype = common_dtype(*given)
             dtype = widened(floating(dtype) if floats else dtype, result_type)
             arrays = [operand if operand is None else cast(operand, working(dtype)) for operand in operands[:inputs]]

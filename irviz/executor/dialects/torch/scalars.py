@@ -13,6 +13,8 @@ from irviz.executor.rules import rule
 from irviz.ir import Type
 from irviz.ir.types import is_float
 
+SCALAR_KINDS = {"!torch.int": int, "!torch.float": float, "!torch.bool": bool}
+
 
 def nonzero(divisor: Number) -> Number:
     require(divisor, "an integer is divided by zero")
@@ -21,7 +23,7 @@ def nonzero(divisor: Number) -> Number:
 
 def wrapped(number: Any) -> Any:
     """A `!torch.int` has 64 bits."""
-    return (number + 2**63) % 2**64 - 2**63 if isinstance(number, int) else number
+    return (number + 2**63) % 2**64 - 2**63 if type(number) is int else number
 
 
 def item(x: Array) -> Number:
@@ -69,27 +71,22 @@ table(
         "numel": lambda x: x.size,
         "is_floating_point": lambda x: is_float(x.dtype),
         "_shape_as_tensor": lambda x: np.array(x.shape, INT64),
-    },
-)
-table(
-    lambda names: rule(*(f"torch.prim.{name}" for name in names.split())),
-    {
-        "max.int max.self_int": lambda *numbers: max(*numbers),
-        "min.int min.self_int": lambda *numbers: min(*numbers),
-        "abs.Scalar": lambda a: abs(a),
-        "NumToTensor.Scalar": lambda a: np.array(a),
-        "dtype": lambda x: CODES[x.dtype],
-        "device": lambda x: "cpu",
-        "layout": lambda x: 0,
-        "tolist": lambda x, *kinds: x.tolist(),
+        "prim::max.int prim::max.self_int": lambda *numbers: max(*numbers),
+        "prim::min.int prim::min.self_int": lambda *numbers: min(*numbers),
+        "prim::abs.Scalar": lambda a: abs(a),
+        "prim::NumToTensor.Scalar": lambda a: np.array(a),
+        "prim::dtype": lambda x: CODES[x.dtype],
+        "prim::device": lambda x: "cpu",
+        "prim::layout": lambda x: 0,
+        "prim::tolist": lambda x, *kinds: x.tolist(),
     },
 )
 
 
 @aten("item ScalarImplicit _local_scalar_dense")
 def declared_item(x: Array, *, result_type: Type) -> Number:
-    convert = {"!torch.int": int, "!torch.float": float, "!torch.bool": bool}.get(result_type.text)
-    return wrapped(convert(item(x))) if convert is int else convert(item(x)) if convert else item(x)
+    number = item(x)
+    return wrapped(SCALAR_KINDS.get(result_type.text, type(number))(number))
 
 
 @aten("size.int sym_size.int")

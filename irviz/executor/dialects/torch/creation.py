@@ -1,0 +1,116 @@
+"""New tensors, and casts. Layouts, devices and memory formats change no value, so they are ignored."""
+
+from collections.abc import Sequence
+from math import ceil, isfinite, pi
+from typing import Any
+
+import numpy as np
+
+from irviz.executor.dialects.torch.checks import broadcast_to, fitted, require
+from irviz.executor.dialects.torch.dtypes import FLOAT32, INT64, Array, Number, cast, common_dtype, dtype_named
+from irviz.executor.dialects.torch.registry import aten, table
+from irviz.executor.primitives.sizes import allocatable
+from irviz.ir import ShapedType
+
+
+def chosen(code: int | None, result_type: ShapedType, default: np.dtype) -> np.dtype:
+    """PyTorch's default dtype is a global setting, so the declared type speaks for it."""
+    return dtype_named(code, result_type.dtype or default)
+
+
+def filled(shape: Sequence[int], value: Number | Array, dtype: np.dtype) -> Array:
+    return np.full(allocatable(shape), fitted(value, dtype))
+
+
+@aten("full")
+def full(shape: list[int], value: Number, code: int | None, *placement: Any, result_type: ShapedType) -> Array:
+    return filled(shape, value, chosen(code, result_type, common_dtype(value)))
+
+
+@aten("full_like")
+def full_like(x: Array, value: Number, code: int | None, *placement: Any) -> Array:
+    return filled(x.shape, value, dtype_named(code, x.dtype))
+
+
+@aten("new_full")
+def new_full(x: Array, shape: list[int], value: Number, code: int | None, *placement: Any) -> Array:
+    return filled(shape, value, dtype_named(code, x.dtype))
+
+
+def register_constant_fill(value: float, plain: str, like: str, new: str) -> None:
+    aten(plain)(lambda shape, code, *rest, result_type: full(shape, value, code, result_type=result_type))
+    aten(like)(lambda x, code, *rest: full_like(x, value, code))
+    aten(new)(lambda x, shape, code, *rest: new_full(x, shape, value, code))
+
+
+register_constant_fill(1.0, "ones", "ones_like", "new_ones")
+register_constant_fill(0.0, "zeros empty.memory_format", "zeros_like empty_like", "new_zeros new_empty")
+
+
+@aten("arange.start_step")
+def arange(start: Number, stop: Number, step: Number, code: int | None, *rest: Any, result_type: ShapedType) -> Array:
+    legal = step and isfinite(stop - start) and (stop - start) * step >= 0
+    require(legal, "arange cannot get from {} to {} in steps of {}", start, stop, step)
+    whole = common_dtype(start, stop, step) != FLOAT32
+    (count,) = allocatable([-((start - stop) // step) if whole else ceil((stop - start) / step)])  # type: ignore[list-item]
+    return cast(start + step * np.arange(count), chosen(code, result_type, INT64 if whole else FLOAT32))
+
+
+@aten("linspace")
+def linspace(start: Number, stop: Number, count: int, code: int | None, *rest: Any, result_type: ShapedType) -> Array:
+    return cast(np.linspace(start, stop, allocatable([count])[0]), chosen(code, result_type, FLOAT32))
+
+
+@aten("eye.m")
+def eye(rows: int, columns: int, code: int | None, *placement: Any, result_type: ShapedType) -> Array:
+    allocatable([rows, columns])
+    return np.eye(rows, columns, dtype=chosen(code, result_type, FLOAT32))
+
+
+@aten("hann_window.periodic")
+def hann_window(size: int, periodic: bool, code: int | None, *placement: Any, result_type: ShapedType) -> Array:
+    window = np.sin(pi * np.arange(allocatable([size])[0]) / (size - (not periodic))) ** 2 if size != 1 else [1.0]
+    return cast(window, chosen(code, result_type, FLOAT32))
+
+
+@aten("tensor tensor.int tensor.float tensor.bool")
+def tensor(data: Any, code: int | None, *placement: Any, result_type: ShapedType) -> Array:
+    values = np.array(data)
+    return cast(values, chosen(code, result_type, FLOAT32 if values.dtype.kind == "f" else values.dtype))
+
+
+@aten("to.dtype to.dtype_layout _to_copy prims::convert_element_type")
+def to(x: Array, code: int | None, *placement: Any) -> Array:
+    return cast(x, dtype_named(code, x.dtype)).copy()
+
+
+def triangle_indices(indices: Any, rows: int, columns: int, offset: int, code: int | None, *placement: Any) -> Array:
+    allocatable([rows, columns])
+    return cast(indices(rows, offset, columns), dtype_named(code, INT64))
+
+
+table(
+    aten,
+    {
+        "empty_strided": lambda shape, strides, code, *rest, result_type: full(
+            shape, 0.0, code, result_type=result_type
+        ),
+        "new_empty_strided": lambda x, shape, strides, code, *rest: new_full(x, shape, 0, code),
+        "scalar_tensor": lambda value, code, *rest, result_type: filled([], value, chosen(code, result_type, FLOAT32)),
+        "fill.Scalar fill.Tensor": lambda x, value: filled(x.shape, value, x.dtype),
+        "zero": lambda x: np.zeros_like(x),
+        "copy": lambda x, source, non_blocking: broadcast_to(cast(source, x.dtype), x.shape).copy(),
+        "arange": lambda stop, code, *rest, result_type: arange(0, stop, 1, code, result_type=result_type),
+        "arange.start": lambda start, stop, code, *rest, result_type: arange(
+            start, stop, 1, code, result_type=result_type
+        ),
+        "prims::iota": lambda count, start, step, code, *rest, result_type: arange(
+            start, start + count * step, step, code, result_type=result_type
+        ),
+        "eye": lambda size, code, *rest, result_type: eye(size, size, code, result_type=result_type),
+        "tril_indices": lambda *operands: triangle_indices(np.tril_indices, *operands),
+        "triu_indices": lambda *operands: triangle_indices(np.triu_indices, *operands),
+        "to.device to.prim_Device": lambda x, device, code, *rest: to(x, code),
+        "to.other type_as": lambda x, other, *rest: cast(x, other.dtype).copy(),
+    },
+)

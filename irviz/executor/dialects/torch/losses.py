@@ -1,0 +1,55 @@
+"""Loss functions. A reduction of 0 keeps every element, 1 takes their mean and 2 their sum."""
+
+import numpy as np
+
+from irviz.executor.dialects.torch.checks import require
+from irviz.executor.dialects.torch.dtypes import Array, cast, common_dtype, to_working
+from irviz.executor.dialects.torch.elementwise import promote
+from irviz.executor.dialects.torch.indexing import gather
+from irviz.executor.dialects.torch.normalization import log_softmax, per_channel
+from irviz.executor.dialects.torch.registry import aten
+
+
+def summarized(losses: Array, reduction: int, count: Array | int) -> Array:
+    return losses if reduction == 0 else losses.sum() / count if reduction == 1 else losses.sum()
+
+
+@aten("mse_loss")
+def squared_error(x: Array, target: Array, reduction: int) -> Array:
+    errors = np.subtract(*map(to_working, promote(x, target)))
+    return cast(summarized(errors**2, reduction, errors.size), common_dtype(x, target))
+
+
+@aten("l1_loss")
+def absolute_error(x: Array, target: Array, reduction: int) -> Array:
+    errors = np.subtract(*map(to_working, promote(x, target)))
+    return cast(summarized(np.abs(errors), reduction, errors.size), common_dtype(x, target))
+
+
+@aten("nll_loss_forward nll_loss2d_forward")
+def nll_loss(x: Array, target: Array, weight: Array | None, reduction: int, ignored: int) -> tuple[Array, Array]:
+    """The loss, and the total weight of the targets. The classes are axis 1, or the only axis."""
+    scores, classes = (x[None], target.reshape(-1)) if x.ndim == 1 else (x, target)
+    require(classes.shape == (len(scores), *scores.shape[2:]), "scores {} do not go with targets {}", x, target)
+    counted = classes != ignored
+    picks = np.where(counted, classes, 0)[:, None]
+    weights = counted if weight is None else counted * per_channel(scores, weight)[0].ravel()[picks[:, 0]]
+    losses = np.where(counted, -gather(to_working(scores), 1, picks)[:, 0] * weights, 0).reshape(target.shape)
+    total_weight = weights.sum() if reduction or x.ndim == 1 else 0
+    return cast(summarized(losses, reduction, weights.sum()), x.dtype), cast(total_weight, x.dtype)
+
+
+@aten("cross_entropy_loss")
+def cross_entropy(
+    x: Array, target: Array, weight: Array | None, reduction: int, ignored: int, smoothing: float
+) -> Array:
+    axis = min(x.ndim - 1, 1)
+    logs = log_softmax(to_working(x), axis)
+    weighted = logs if weight is None else logs * to_working(weight).reshape(-1, *[1] * (x.ndim - 2))
+    if target.shape == x.shape:  # a probability for each class
+        losses = -(weighted * (to_working(target) * (1 - smoothing) + smoothing / x.shape[axis])).sum(axis)
+        return cast(summarized(losses, reduction, losses.size), x.dtype)
+    losses = nll_loss(logs, target, weight, 0, ignored)[0]
+    if smoothing:
+        losses = (1 - smoothing) * losses - smoothing * np.where(target == ignored, 0, weighted.mean(axis))
+    return cast(summarized(losses, reduction, nll_loss(logs, target, weight, 2, ignored)[1]), x.dtype)
