@@ -6,6 +6,9 @@ ELEMENTS = 2**28
 """In one tensor or buffer."""
 COMPILED_LOOP_STEPS = 2**34
 """In one linalg op or loop nest."""
-INTERPRETED_STEPS = 200_000
-"""Ops that the interpreter runs inside loops and calls, in one stage."""
+WHILE_LOOP_TURNS = 2**26
+"""Of the `scf.while` loops in one loop nest."""
+INTERPRETED_STEPS = 500_000
+"""Ops that the interpreter runs again, in loops and calls, in one stage. An op on a large tensor counts as many."""
+CALL_DEPTH = 80
 COMPILER_MEMORY_BYTES = 4 * 2**30

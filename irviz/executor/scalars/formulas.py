@@ -1,0 +1,143 @@
+"""A scalar op's meaning as Python expressions. The interpreter evaluates them, and kernels are written with them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, reduce
+from typing import Any
+
+import numpy as np
+
+from irviz.errors import UndefinedBehaviour
+from irviz.executor.interpreter import Interpreter
+from irviz.executor.rules import load_dialect, results_of, rule
+from irviz.executor.scalars import primitives
+from irviz.executor.scalars.numbers import Number, Variable, number_of
+from irviz.ir import Op, ShapedType
+from irviz.ir.types import format_shape
+
+
+@dataclass(frozen=True)
+class Hazard:
+    condition: str
+    reason: str
+    """Follows the op's name in a message."""
+
+
+@dataclass(frozen=True)
+class Formula:
+    """Templates over the operands `{a}`, `{b}`, `{c}` and the first result `{r}`, each a `Variable`."""
+
+    value: str
+    second_value: str | None = None
+    converts: bool = True
+    """Whether the value must still be wrapped or rounded to the result's type."""
+    poison: tuple[Hazard, ...] = ()
+    undefined: tuple[Hazard, ...] = ()
+    """Checked first. An op that has these is undefined too if its last operand is poison."""
+    compilable: bool = True
+
+    def written(self, operands: Sequence[Variable], results: Sequence[Variable]) -> "Formula":
+        """With the variables filled in."""
+        names = dict(zip("abc", operands, strict=False), r=results[0])
+
+        def value(template: str, type_: Number) -> str:
+            expression = template.format_map(names)
+            return type_.convert(expression) if self.converts or type_.is_half else expression
+
+        def hazards(templates: tuple[Hazard, ...]) -> tuple[Hazard, ...]:
+            return tuple(Hazard(h.condition.format_map(names), h.reason.format_map(names)) for h in templates)
+
+        return replace(
+            self,
+            value=value(self.value, results[0].type),
+            second_value=self.second_value and value(self.second_value, results[1].type),
+            poison=hazards(self.poison),
+            undefined=hazards(self.undefined),
+        )
+
+    @property
+    def values(self) -> tuple[str, ...]:
+        return (self.value, self.second_value) if self.second_value else (self.value,)
+
+
+Definition = Formula | Callable[[Op], Formula]
+"""A function where the meaning depends on the op's types or attributes."""
+
+FORMULAS: dict[str, Definition] = {}
+
+
+def define(definitions: dict[str, Definition]) -> None:
+    FORMULAS.update(definitions)
+    rule(*definitions, tracks_undefined=True)(apply_formula)
+
+
+def has_formula(op: Op) -> bool:
+    load_dialect(op.dialect)
+    return op.name in FORMULAS
+
+
+def formula_of(op: Op) -> Formula:
+    definition = FORMULAS[op.name]
+    formula = definition if isinstance(definition, Formula) else definition(op)
+    flags = op.attributes.get("fastmath", "none")
+    if flags == "none":
+        return formula
+    values = zip("abc"[: len(op.operands)] + "r", (*op.operands, op.results[0]), strict=True)
+    floats = [name for name, value in values if number_of(value.type).is_float]
+    promises = tuple(
+        Hazard(
+            " | ".join(f"np.{test}({{{name}}})" for name in floats), f"met {what}, which its fastmath flags rule out"
+        )
+        for flag, test, what in (("nnan", "isnan", "a NaN"), ("ninf", "isinf", "an infinity"))
+        if flag in flags or "fast" in flags
+    )
+    return replace(formula, poison=formula.poison + promises)
+
+
+def apply_formula(*operands: Any, op: Op, interpreter: Interpreter) -> Any:
+    """One op on scalars, or on every element of tensors."""
+    shadows = interpreter.shadows
+    formula = _on_letters(formula_of(op), tuple(number_of(value.type) for value in (*op.operands, *op.results)))
+    if isinstance(op.results[0].type, ShapedType):
+        pairs = zip(operands, op.operands, strict=True)
+        shapes = dict.fromkeys(operand.shape for operand, value in pairs if isinstance(value.type, ShapedType))
+        if len(shapes) > 1:
+            raise UndefinedBehaviour(f"{op!r} needs one shape, but is given {' and '.join(map(format_shape, shapes))}")
+    names = dict(zip("abc", operands, strict=False))
+    if formula.undefined:
+        shadows.require_defined(operands[-1], f"the last operand of {op!r}", op)
+    for hazard in formula.undefined:
+        if np.any(failing := _evaluate(hazard.condition, names)):
+            raise UndefinedBehaviour(f"{op!r} {hazard.reason}{_at_element(failing)}")
+    names["r"] = _evaluate(formula.value, names)
+    results = [names["r"], *(_evaluate(value, names) for value in formula.values[1:])]
+
+    marks = [shadows.marks(operand) for operand in operands] if shadows else []
+    if marks and op.name == "arith.select" and (marks[1] is not None or marks[2] is not None):
+        marks = [marks[0], np.where(operands[0], *(0 if mark is None else mark for mark in marks[1:]))]
+    for hazard in formula.poison:
+        if np.any(poisoned := _evaluate(hazard.condition, names)):
+            marks.append(np.where(poisoned, shadows.poison_number(op, hazard.reason), 0))
+    if present := [mark for mark in marks if mark is not None]:
+        # The earliest cause is the one to report: an operand's comes before this op's own.
+        merged = reduce(lambda first, second: np.where(first, first, second), present)
+        results = [shadows.marked(result, merged) for result in results]
+    return results_of(op, results)
+
+
+@cache
+def _on_letters(formula: Formula, types: tuple[Number, ...]) -> Formula:
+    count = len(types) - len(formula.values)
+    variables = [Variable(*pair) for pair in zip("abc"[:count] + "rs", types, strict=False)]
+    return formula.written(variables[:count], variables[count:])
+
+
+_compile = cache(compile)
+
+
+def _evaluate(expression: str, names: dict[str, Any]) -> Any:
+    return eval(_compile(expression, "<formula>", "eval"), vars(primitives), names)
+
+
+def _at_element(failing: Any) -> str:
+    return f" at element {np.argwhere(failing)[0].tolist()}" if np.ndim(failing) else ""
