@@ -7,8 +7,9 @@ from typing import Any, BinaryIO
 
 from irviz.errors import SourceError
 from irviz.sources.onnx import import_model, read_model
-from irviz.sources.size import check_nesting, check_size
+from irviz.sources.size import check_size
 from irviz.sources.source import Source
+from irviz.sources.text import read_text
 
 _SUFFIXES = (".mlir", ".mlirbc", ".onnx", ".txt")
 _BYTECODE_MAGIC = b"ML\xefR"
@@ -22,7 +23,7 @@ def load(source: Any, entry: str | None = None) -> Source:
         return _from_file(Path(source.strip() if isinstance(source, str) else source), entry)
     if isinstance(source, str):
         check_size(len(source))
-        return _from_text(source, entry)
+        return read_text(source, entry)
     if isinstance(source, bytes):
         return from_stream(io.BytesIO(source), "The source", entry)
     packages = {kind.__module__.partition(".")[0]: kind.__name__ for kind in reversed(type(source).__mro__)}
@@ -63,15 +64,10 @@ def from_stream(stream: BinaryIO, name: str, entry: str | None) -> Source:
     if data.startswith(_BYTECODE_MAGIC):
         return Source(bytes(data))
     try:
-        return _from_text(data.decode("utf-8-sig"), entry)
+        return read_text(data.decode("utf-8-sig"), entry)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise SourceError(
             f"{name} is not UTF-8 text or MLIR bytecode: line {line} has the byte 0x{error.object[error.start]:02X}. "
             "If it is text, save it as UTF-8. If it is an ONNX model, give a file whose name ends in .onnx."
         ) from None
-
-
-def _from_text(text: str, entry: str | None) -> Source:
-    check_nesting(text)
-    return Source(text)

@@ -38,7 +38,8 @@ def from_torch(module: Any, *inputs: Any, dynamic_shapes: Any = False, decompose
     flat = _on_flat_tensors(module, inputs)
     with _in_eval_mode(flat), torch.no_grad(), warnings.catch_warnings(action="ignore", category=FutureWarning):
         with refusing("PyTorch itself cannot run this on the example inputs given after it."):
-            outputs = flat(*[tensor.clone() for tensor in tensors])
+            buffers = {name: buffer.clone() for name, buffer in flat.named_buffers()}
+            outputs = torch.func.functional_call(flat, buffers, tuple(tensor.clone() for tensor in tensors))
         with refusing("torch.export cannot trace this into one graph."):
             exported = _export(flat, [tensor.clone() for tensor in tensors], free, decompose)
     with refusing("torch-mlir's importer cannot read the graph that torch.export made."):
@@ -102,7 +103,12 @@ def _export(module: Any, tensors: Sequence[Any], dynamic_shapes: Any, decompose:
 
     exported = torch.export.export(module, tuple(tensors), dynamic_shapes=dynamic_shapes, strict=False)
     # An empty table still turns in-place ops into pure ones.
-    return exported.run_decompositions(get_decomposition_table() if decompose else {})
+    exported = exported.run_decompositions(get_decomposition_table() if decompose else {})
+    # The new values of inputs and buffers that were changed in place are not results.
+    output = exported.graph.output_node()
+    kinds = [spec.kind.name for spec in exported.graph_signature.output_specs]
+    output.args = (tuple(value for value, kind in zip(output.args[0], kinds, strict=True) if kind == "USER_OUTPUT"),)
+    return exported
 
 
 def _to_bytecode(exported: Any, argument_names: Sequence[str]) -> bytes:

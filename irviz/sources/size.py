@@ -6,8 +6,9 @@ import numpy as np
 
 from irviz import limits
 from irviz.errors import LimitExceeded
+from irviz.sources.lexing import COMMENT, STRING
 
-_STRINGS_AND_COMMENTS = re.compile(r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"|//[^\n]*|->|[<>]=')
+_STRINGS_AND_COMMENTS = re.compile(f"{STRING}|{COMMENT}|->|[<>]=")
 _STEPS = np.zeros(256, np.int8)
 _STEPS[list(b"([{<")], _STEPS[list(b")]}>")] = 1, -1
 _OTHER_BYTES = bytes(np.flatnonzero(_STEPS == 0).tolist())

@@ -20,6 +20,8 @@ class Source:
     """What the framework itself gives for them."""
     reference: Callable[[Sequence[np.ndarray]], tuple[np.ndarray, ...] | None] | None = None
     """The framework's results for any inputs, or None if it cannot say. For a model that comes with no examples."""
+    via: str | None = None
+    """The route that a pasted error says was taken."""
 
     def __repr__(self) -> str:
         examples = ", ".join(f"{format_shape(array.shape)} {array.dtype}" for array in self.inputs or ())

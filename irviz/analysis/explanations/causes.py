@@ -1,0 +1,113 @@
+"""Try each kind of cause, the most telling first."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from irviz.analysis.explanations import conversions
+from irviz.analysis.explanations.broadcasting import broadcast
+from irviz.analysis.explanations.case import Case, Explanation, named, sentences
+from irviz.analysis.explanations.constraints import broken_constraint
+from irviz.analysis.explanations.maps import indexing_map
+from irviz.analysis.explanations.regions import passed_types, yielded_types
+from irviz.analysis.explanations.shapes import element_count, missing_axis, paired_axes
+from irviz.analysis.explanations.types import compatible, signature
+from irviz.ir import Module, Op
+
+CHECKS = (broadcast, missing_axis, paired_axes, element_count, indexing_map, yielded_types, passed_types)
+"""Each looks at one op, and finds nothing in one that is well formed."""
+
+_READ_THE_MESSAGE = "Compare the marked op's types and attributes with what the message asks for."
+
+
+def explain(case: Case) -> Explanation:
+    if ill_formed := _fault_in_the_input(case):
+        return ill_formed
+    match case.report.kind:
+        case "verifier":
+            return _invalid_ir(case)
+        case "leftover":
+            return conversions.left_over(case)
+        case "crash" | "timeout":
+            return conversions.not_survived(case)
+    return conversions.not_legalized(case) or _compilers_words(case)
+
+
+def _first_fault(module: Module, ops: Iterable[Op]) -> Explanation | None:
+    return next((found for op in ops for check in CHECKS if (found := check(module, op))), None)
+
+
+def _fault_in_the_input(case: Case) -> Explanation | None:
+    """A wrong shape in a torch or ONNX op passes the verifier, and trips up whichever pass meets it."""
+    if case.report.pass_name == "input" and case.ops:
+        return None
+    refused = conversions.refused_op(case) if case.report.kind == "legalize" else None
+    related = case.sources_of(*case.ops, *filter(None, [refused]))
+    if not (found := _first_fault(case.source, related if related and not case.retyped else case.source.ops)):
+        return None
+    if case.report.pass_name == "input":
+        return found
+    late = (
+        f"The verifier does not check this on `{found.ops[0].label}`, so it showed only in `{case.report.pass_name}`."
+    )
+    return replace(found, cause=sentences(found.cause, late))
+
+
+def _invalid_ir(case: Case) -> Explanation:
+    # A pass gives one location to all the ops that it makes from one, but the message names the op at fault.
+    ops = sorted(case.ops, key=lambda op: f"'{op.name}'" not in case.report.message)
+    constraints = (broken_constraint(case.module, op, case.report.message) for op in ops[:1])
+    found = _first_fault(case.module, ops) or next(constraints, None) or _compilers_words(case)
+    if case.report.pass_name == "input":
+        changed = "This is with the shapes and dtypes that you asked for." if case.retyped else ""
+        return replace(found, cause=sentences(found.cause, changed))
+    name, sources = case.report.pass_name, case.sources_of(*found.ops[-1:])
+    made = f"The IR verified before `{name}`, which made this op" + (
+        f" from the input's {named(*sources)}." if sources else "."
+    )
+    if _sizes_were_not_spread(found, sources):
+        advice = (
+            f"Run `tosa-infer-shapes` before `{name}`: it carries the known sizes through to the results. TOSA lets a "
+            "region yield more exact sizes than its op declares, and `scf` does not."
+        )
+    elif found.in_maps or found.advice == _READ_THE_MESSAGE:
+        advice = sentences(
+            found.advice, "As the pass wrote this op, the fix belongs there: `trace.reproducer()` writes the report."
+        )
+    else:
+        advice = (
+            f"A pass should refuse an op rather than leave invalid IR, so `{name}` has a bug, and `trace.reproducer()` "
+            "writes the report. To get round it, try other dtypes or sizes, or another route (`via=`)."
+        )
+    return replace(found, cause=sentences(found.cause, made), advice=advice)
+
+
+def _sizes_were_not_spread(found: Explanation, sources: tuple[Op, ...]) -> bool:
+    if len(found.ops) != 2 or not any(source.dialect == "tosa" and source.regions for source in sources):
+        return False
+    terminator, owner = found.ops
+    return all(compatible(one.type, other.type) for one, other in zip(terminator.operands, owner.results, strict=False))
+
+
+def _compilers_words(case: Case) -> Explanation:
+    words = case.report.message.strip().splitlines()
+    said = (words[-1] if words[0].startswith("Traceback") else words[0]).rstrip(".")
+    who = (
+        "The verifier, which checks each op against its definition,"
+        if case.report.kind == "verifier"
+        else f"`{case.report.pass_name}`"
+    )
+    if not case.ops:
+        if case.report.pass_name == "input":
+            return Explanation(
+                f'These shapes and dtypes do not fit together: "{said}".', "Change them to fit.", case.module
+            )
+        advice = "Look at the last stage, which is the IR that the pass was given."
+        return Explanation(f'{who} stopped and said: "{said}".', advice, case.module)
+    op = case.ops[0]
+    said = said.removeprefix(f"'{op.name}' op ")
+    cause = sentences(
+        f'{who} rejected {named(op)}: "{said}".',
+        f"The op {signature(op)}." if signature(op) else "",
+        case.origin_of(op) if case.report.kind != "verifier" else "",
+    )
+    return Explanation(cause, _READ_THE_MESSAGE, case.module, case.ops)
