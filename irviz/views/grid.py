@@ -1,0 +1,189 @@
+"""A tensor as an SVG grid of cells, with labelled axes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+
+import numpy as np
+
+from irviz.views.drawing import Drawing, Line
+from irviz.views.layout import MOST_WRITTEN, Layout, Size, whole_layout, window_layout
+from irviz.views.numbers import as_floats, number_texts
+
+_CHARACTER = 7.25  # of the grid's 12 px font
+_HEADER = 17
+_WRITTEN_HEIGHT = 24
+_TILE, _SMALL_TILE = (20, 20), (13, 13)
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: Line
+    css_class: str = ""
+    current: int | None = None
+
+
+def grid_layout(
+    extents: Sequence[range], texts: Sequence[str] | None, page: Size, focus: Sequence[int], upright: bool = False
+) -> Layout:
+    """Cells that hold `texts` while those fit, then plain tiles, then smaller tiles and a window."""
+    cells = [_TILE]
+    if texts:
+        cells.insert(0, (max(26, round(max(map(len, texts)) * _CHARACTER) + 9), _WRITTEN_HEIGHT))
+    for cell in cells:
+        if layout := whole_layout(extents, cell, page, upright):
+            return layout
+    return window_layout(extents, _SMALL_TILE, page, focus)
+
+
+def texts_if_few(values: np.ndarray | None, digits: int = 3) -> list[str] | None:
+    return number_texts(values, digits) if values is not None and values.size <= MOST_WRITTEN else None
+
+
+def holds_text(layout: Layout) -> bool:
+    return layout.cell[1] == _WRITTEN_HEIGHT
+
+
+def draw_grid(
+    layout: Layout,
+    axes: Sequence[Axis],
+    marks: Mapping[str, np.ndarray],
+    texts: Sequence[str] | None = None,
+    heat: np.ndarray | None = None,
+) -> Drawing:
+    """`marks` gives CSS classes by mask, and `heat` the numbers to colour by. All cover the drawn cells only."""
+    return with_axes(layout, axes, "".join(_cells(layout, marks, texts, heat)))
+
+
+def with_axes(layout: Layout, axes: Sequence[Axis], cells: str) -> Drawing:
+    """Puts indices and labels around cells that are drawn from the origin."""
+    down_headers, left = _down_headers(layout, axes)
+    across_headers, width = _across_headers(layout, axes)
+    # A label that is longer than the grid is tall sticks out at both ends.
+    spill = max([0, *(_width(axes[axis].label) - layout.size[1] for axis in layout.down)]) / 2
+    top = max(_HEADER * len(layout.across), round(spill)) + 1
+    markup = f'<g class="irviz-grid" transform="translate({left:.0f} {top})">{across_headers}{down_headers}{cells}</g>'
+    return Drawing(left + width + 2, top + layout.size[1] + spill + 1, markup)
+
+
+def heat_key(values: np.ndarray) -> str:
+    """What the colours of a heat map mean, in words."""
+    if values.dtype == np.bool_:
+        return "blue is true"
+    finite = values[np.isfinite(as_floats(values))]
+    if not finite.size:
+        return "no value is finite"
+    low, high = number_texts(np.array([finite.min(), finite.max()], values.dtype))
+    if low == high:
+        return f"all are {low}" if finite.size == values.size else f"all finite values are {low}"
+    return f"{low} ({'orange' if finite.min() < 0 else 'pale'}) to {high} ({'blue' if finite.max() > 0 else 'pale'})"
+
+
+def _cells(
+    layout: Layout, marks: Mapping[str, np.ndarray], texts: Sequence[str] | None, heat: np.ndarray | None
+) -> Iterator[str]:
+    count, (width, height) = prod(layout.shape), layout.cell
+    classes, shades, glyphs = ["cell"] * count, [""] * count, [""] * count
+    if heat is not None:
+        numbers = as_floats(heat)
+        finite = np.isfinite(numbers)
+        strengths = np.where(finite, np.abs(numbers), 0)
+        strengths = 0.06 + (0.45 if holds_text(layout) else 0.84) * (strengths / (strengths.max() or 1))
+        shades = [f' fill-opacity="{strength:.2f}"' for strength in np.where(finite, strengths, 1).ravel().tolist()]
+        marks = {"above": finite & (numbers >= 0), "below": finite & (numbers < 0), "special": ~finite, **marks}
+        for position in np.flatnonzero(~finite):
+            glyphs[position] = "N" if np.isnan(numbers.flat[position]) else "∞"
+    for name, mask in marks.items():
+        for position in np.flatnonzero(mask).tolist():
+            classes[position] += f" {name}"
+    written = holds_text(layout)
+    lefts, tops = layout.offsets(layout.across).ravel().tolist(), layout.offsets(layout.down).ravel().tolist()
+    indices = product(*([str(index) for index in indices] for indices in layout.window))
+    for position, (index, x, y) in enumerate(zip(indices, lefts, tops, strict=True)):
+        text = texts[position] if texts else ""
+        inside = text if written or text == "×" else glyphs[position]
+        yield (
+            f'<g class="{classes[position]}" data-at="{",".join(index)}">'
+            f'<rect x="{x + 1}" y="{y + 1}" width="{width - 2}" height="{height - 2}"{shades[position]}/>'
+            + (f'<text x="{x + width / 2:g}" y="{y + height / 2 + 4:g}">{inside}</text>' if inside else "")
+            + (f"<title>{text}</title></g>" if text and not written else "</g>")
+        )
+
+
+def _width(label: Line) -> float:
+    return len(label.text) * _CHARACTER
+
+
+def _spans(layout: Layout, axes: Sequence[int], level: int, cell: int) -> Iterator[tuple[int, int, int]]:
+    """Each index of one axis, wherever it is repeated, with where it starts and how long it is."""
+    steps, length, outer = layout.steps(), layout.length(axes[level + 1 :], cell), axes[: level + 1]
+    for positions in product(*(range(len(layout.window[axis])) for axis in outer)):
+        start = sum(position * steps[axis] for position, axis in zip(positions, outer, strict=True))
+        yield layout.window[axes[level]][positions[-1]], start, length
+
+
+def _tick(number: int, axis: Axis, index: int, placement: str, text: str) -> str:
+    on = " on" if index == axis.current else ""
+    return f'<text class="tick {axis.css_class}{on}" data-tick="{number},{index}" {placement}>{text}</text>'
+
+
+def _widest(indices: range) -> float:
+    return max(len(str(indices[0])), len(str(indices[-1]))) * _CHARACTER
+
+
+def _tick_every(needed: float, step: int) -> int:
+    return next((every for every in (1, 2, 5, 10, 20, 50) if every * step >= needed), 100)
+
+
+def _across_headers(layout: Layout, axes: Sequence[Axis]) -> tuple[str, float]:
+    markup, width = "", float(layout.size[0])
+    for level, number in enumerate(layout.across):
+        axis, indices, innermost = axes[number], layout.window[number], number == layout.across[-1]
+        y = (level + 1 - len(layout.across)) * _HEADER - 5
+        spans = list(_spans(layout, layout.across, level, layout.cell[0]))
+        named = not innermost and _width(axis.label + f" = {indices[-1]}") <= spans[0][2] + 6
+        every = _tick_every(_widest(indices) + 4, layout.steps()[number])
+        for index, start, length in spans:
+            if index % every == 0 or len(indices) == 1:
+                text = f"{axis.label.markup} = {index}" if named else str(index)
+                markup += _tick(number, axis, index, f'x="{start + length / 2:g}" y="{y}"', text)
+            if not innermost:
+                markup += f'<path class="brace {axis.css_class}" d="M{start + 1} {y + 4}h{length - 2}"/>'
+        if not named:
+            markup += f'<text class="name start" x="{layout.size[0] + 5}" y="{y}">{axis.label.markup}</text>'
+            width = max(width, layout.size[0] + 5 + _width(axis.label))
+    return markup, width
+
+
+def _down_headers(layout: Layout, axes: Sequence[Axis]) -> tuple[str, float]:
+    """Drawn leftwards from the cells, innermost first. Also gives the room that they take."""
+    markup, left = "", 0.0
+    for level, number in reversed(list(enumerate(layout.down))):
+        axis, indices, innermost = axes[number], layout.window[number], number == layout.down[-1]
+        spans = list(_spans(layout, layout.down, level, layout.cell[1]))
+        named = not innermost and _width(axis.label + f" = {indices[-1]}") <= spans[0][2] + 6
+        room = _HEADER if named else _widest(indices) + 6
+        every = _tick_every(_HEADER, layout.steps()[number])
+        left += 0 if innermost else 5
+        for index, start, length in spans:
+            x, y = -left - room / 2, start + length / 2
+            if named:
+                markup += _tick(number, axis, index, _turned(x, y), f"{axis.label.markup} = {index}")
+            elif index % every == 0 or len(indices) == 1:
+                markup += _tick(number, axis, index, f'x="{x:.0f}" y="{y + 4:g}"', str(index))
+            if not innermost:
+                markup += f'<path class="brace {axis.css_class}" d="M{-left:.0f} {start + 1}v{length - 2}"/>'
+        left += room
+        if not named and axis.label.text:
+            short = len(axis.label.text) <= 3
+            room = _width(axis.label) + 3 if short else _HEADER
+            x, y = -left - room / 2, layout.size[1] / 2
+            placement = f'x="{x:.0f}" y="{y + 4:g}"' if short else _turned(x, y)
+            markup += f'<text class="name" {placement}>{axis.label.markup}</text>'
+            left += room
+    return markup, left + 1
+
+
+def _turned(x: float, y: float) -> str:
+    return f'transform="translate({x + 4:.0f} {y:g}) rotate(-90)"'

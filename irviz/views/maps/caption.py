@@ -1,0 +1,109 @@
+"""What a linalg op's maps say, in words."""
+
+from collections.abc import Iterator
+from math import prod
+
+from irviz.analysis.indexing import Indexing, Operand
+from irviz.analysis.words import count_of, listed
+from irviz.ir import Dim, Module
+from irviz.views.maps.scene import Scene
+
+_COMBINED = {
+    "add": "summed",
+    "mul": "multiplied together",
+    "max": "keeping the largest",
+    "min": "keeping the smallest",
+}
+
+
+def headline(module: Module, scene: Scene) -> str:
+    if scene.faults:
+        return scene.faults[0].headline
+    indexing = scene.indexing
+    inputs = [operand for operand in indexing.inputs if not _is_unused(module, indexing, operand)]
+    if any(op.name == "linalg.index" for op in indexing.op.walk()):
+        sources = [*map(_element, inputs), "the loops' indices"]
+    else:
+        sources = list(map(_element, inputs)) or ["the body alone"]
+    verb = "come" if len(indexing.outputs) > 1 else "comes"
+    sentence = f"{listed(map(_element, indexing.outputs))} {verb} from {listed(dict.fromkeys(sources))}"
+    if indexing.reductions:
+        sentence += f", {_how_combined(module, indexing)} over {_loops(indexing.reductions)}"
+    return sentence
+
+
+def notes(module: Module, scene: Scene) -> list[str]:
+    indexing = scene.indexing
+    if scene.faults:
+        found = [scene.faults[0].detail, *(f"Also: {fault.headline}." for fault in scene.faults[1:4])]
+    elif not all(indexing.sizes):
+        found = [f"d{indexing.sizes.index(0)} has size 0, so the body never runs."]
+    else:
+        found = [note for operand in indexing.operands for note in _how_used(module, indexing, operand)]
+    if assumed := [operand.name for operand in indexing.operands if operand.assumed]:
+        found.append(f"With no array for {listed(dict.fromkeys(assumed))}, each ? is drawn at an example size.")
+    return list(dict.fromkeys([*found, *filter(None, [scene.remark])]))
+
+
+def shading_note(scene: Scene) -> str | None:
+    """maps.js words it alike as the point moves."""
+    if scene.focus is None or scene.point is None or scene.shaded is None:
+        return None
+    cell = ", ".join(map(str, scene.focus.cell_at(scene.point)))
+    return (
+        f"Shaded: the {count_of(prod(map(len, scene.shaded)), 'point')} that "
+        f"{'write' if scene.focus.is_output else 'read'} {scene.focus.name}{f'[{cell}]' if cell else ''}, "
+        "and the other cells that they touch."
+    )
+
+
+def _element(operand: Operand) -> str:
+    return f"{operand.name}[{', '.join(map(str, operand.indices))}]" if operand.indices else operand.name
+
+
+def _loops(loops: tuple[int, ...] | list[int]) -> str:
+    return listed(f"d{loop}" for loop in loops)
+
+
+def _is_unused(module: Module, indexing: Indexing, operand: Operand) -> bool:
+    return operand in indexing.arguments and indexing.arguments[operand] not in module.users
+
+
+def _how_combined(module: Module, indexing: Indexing) -> str:
+    if all(_is_unused(module, indexing, output) for output in indexing.outputs):
+        return "keeping only the last value"
+    yielded = indexing.op.body.ops[-1].operands if indexing.arguments and indexing.op.body.ops else ()
+    if len(yielded) == len(indexing.outputs) == 1 and (last := module.producers.get(yielded[0])):
+        running = indexing.arguments.get(indexing.outputs[0])
+        if last.dialect == "arith" and last.operands.count(running) == 1 and module.users[running] == [last]:  # type: ignore[index]
+            return "combined" if "extended" in last.name else _COMBINED.get(last.name[6:9], "combined")
+    return "combined"
+
+
+def _how_used(module: Module, indexing: Indexing, operand: Operand) -> Iterator[str]:
+    running = [loop for loop, size in enumerate(indexing.sizes) if size > 1]
+    missing = [loop for loop in running if loop not in operand.loops]
+    if operand.is_output:
+        if missing and not _is_unused(module, indexing, operand):
+            steps = prod(indexing.sizes[loop] for loop in missing)
+            yield f"Each cell of {operand.name} is updated {steps:,} times."
+        return
+    if _is_unused(module, indexing, operand):
+        yield f"The body never uses {operand.name}."
+        return
+    if sliding := [index for index in operand.indices if _slides(index.dims, indexing)]:
+        window = [prod(indexing.sizes[loop] for loop in index.dims & {*indexing.reductions}) for index in sliding]
+        yield f"A window of {'x'.join(map(str, window))} cells slides over {operand.name}."
+    elif missing and operand.shape and not indexing.reductions:
+        yield f"{operand.name} is broadcast: the same cell serves every value of {_loops(missing)}."
+    order = [index for index in operand.indices if isinstance(index, Dim)]
+    if len(set(order)) < len(order):
+        yield f"Only a diagonal of {operand.name} is read."
+    elif not indexing.reductions and indexing.outputs:
+        written = [index for index in indexing.outputs[0].indices if index in order]
+        if written != [index for index in order if index in written]:
+            yield f"{operand.name} is transposed: its axes come in another order than {indexing.outputs[0].name}'s."
+
+
+def _slides(loops: frozenset[int], indexing: Indexing) -> bool:
+    return bool(loops & {*indexing.reductions} and loops - {*indexing.reductions})

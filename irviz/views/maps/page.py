@@ -1,0 +1,126 @@
+"""Puts the caption and the panels together, for a browser, a terminal and an SVG file."""
+
+import json
+import re
+import textwrap
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from html import escape
+from typing import Any
+
+from irviz.analysis.indexing import has_maps
+from irviz.errors import UsageError
+from irviz.ir import AffineExpr, Binary, Dim, Module, Op, Value
+from irviz.views.drawing import Line, column, paragraph, rows, span
+from irviz.views.files import asset
+from irviz.views.maps.body import Numbers, body_lines
+from irviz.views.maps.caption import headline, notes, shading_note
+from irviz.views.maps.notation import loop_class
+from irviz.views.maps.panels import Panel, loops_panel, operand_panel
+from irviz.views.maps.scene import Scene, scene_of
+from irviz.views.picture import Picture
+
+_PAGE_WIDTH, _PAGE_COLUMNS, _GAP = 1000, 110, 28
+# A user's name may look like a loop: `%d1`, `%x.d1`.
+_NAME_OR_LOOP = re.compile(r"%[\w$.#-]*[\w$]|\bd(\d+)\b")
+
+
+def maps_picture(
+    module: Module,
+    op: Op,
+    operands: Sequence[Any] | None = None,
+    captured: Mapping[Value, Any] | None = None,
+    point: Sequence[int] | None = None,
+) -> Picture:
+    """A linalg op, valid or not, at one point of its loops.
+
+    `operands` are its arrays as they were before it ran, with None for any that is not known. `captured` has the
+    values from outside the op that its body uses.
+    """
+    if not has_maps(op):
+        raise UsageError(f"{op!r} has no indexing maps. Choose a linalg op that has, such as a linalg.generic.")
+    scene = scene_of(module, op, operands, captured or {}, point)
+    numbers = Numbers(scene)
+    reads = [loops_panel(scene), *(operand_panel(scene, operand, numbers) for operand in scene.indexing.inputs)]
+    writes = [operand_panel(scene, operand, numbers) for operand in scene.indexing.outputs]
+    if body := body_lines(module, scene, numbers):
+        writes.insert(0, Panel(paragraph(body), body))
+    title, details, key = headline(module, scene), " ".join([f"{op!r}.", *notes(module, scene)]), shading_note(scene)
+
+    def svg() -> str:
+        lines = [_svg_words(line, "wrong" if scene.faults else "strong") for line in _wrapped(title)]
+        lines += map(_svg_words, _wrapped(details))
+        groups = [rows((panel.drawing for panel in group), _GAP, _PAGE_WIDTH) for group in (reads, writes)]
+        footer = paragraph([span(line, "faint") for line in _wrapped(key or "")])
+        return column([paragraph(lines), *groups, footer], 16).svg()
+
+    html = (
+        f'<div class="irviz-maps" data-point="{",".join(map(str, scene.point or ()))}" '
+        f"data-maps='{_script_data(scene, numbers)}'>"
+        f'<div class="irviz-prose heading{" bad" * bool(scene.faults)}">{_html_words(title)}</div>'
+        f'<div class="irviz-prose muted">{_html_words(details)}</div>'
+        f'<div class="irviz-maps-controls"></div><div class="irviz-maps-panels">{_group(reads)}{_group(writes)}</div>'
+        f'<div class="irviz-maps-key irviz-muted">{escape(key or "")}</div></div>'
+    )
+    blocks = ["\n  ".join(line.text for line in panel.lines) for panel in (*reads, *writes)]
+    text = "\n".join([*_wrapped(title), *_wrapped(details), "", *blocks])
+    return Picture(html, text, svg, ("grid.css", "maps/maps.css"))
+
+
+def self_activating(picture: Picture) -> Picture:
+    """For a notebook's output, where no page of ours is there to call `activate`."""
+    return replace(
+        picture, html=f'{picture.html}<script type="module">{asset("maps/maps.js")}activate(document)</script>'
+    )
+
+
+def _wrapped(words: str) -> list[str]:
+    return textwrap.wrap(words, _PAGE_COLUMNS, break_on_hyphens=False)
+
+
+def _html_words(words: str) -> str:
+    def styled(found: re.Match[str]) -> str:
+        return (
+            f'<code class="loop {loop_class({int(found[1])})}">{found[0]}</code>'
+            if found[1]
+            else f"<code>{found[0]}</code>"
+        )
+
+    return _NAME_OR_LOOP.sub(styled, escape(words, quote=False))
+
+
+def _svg_words(words: str, css_class: str = "") -> Line:
+    markup = _html_words(words).replace("<code", "<tspan").replace("</code>", "</tspan>")
+    return Line(f'<tspan class="{css_class}">{markup}</tspan>', words, len(words))
+
+
+def _group(panels: Sequence[Panel]) -> str:
+    inner = "".join(f"<div {panel.attributes}>{panel.drawing.svg()}</div>" for panel in panels)
+    return f'<div class="irviz-maps-group">{inner}</div>'
+
+
+def _script_data(scene: Scene, numbers: Numbers) -> str:
+    """What maps.js needs, fit to stand between single quotes in an attribute."""
+    indexing = scene.indexing
+    data = {
+        "sizes": indexing.sizes,
+        "operands": [
+            {"name": operand.name, "output": operand.is_output, "indices": list(map(_tree, operand.indices))}
+            if operand.fits
+            else None
+            for operand in indexing.operands
+        ],
+        "focus": indexing.operands.index(scene.focus) if scene.focus else None,
+        "points": [",".join(map(str, point)) for point in scene.table.points] if scene.table else [],
+        "columns": [" ".join(texts) for texts in numbers.texts.values()],
+    }
+    return escape(json.dumps(data, separators=(",", ":")), quote=False).replace("'", "&#39;")
+
+
+def _tree(index: AffineExpr) -> Any:
+    match index:
+        case Dim(position):
+            return ["d", position]
+        case Binary(operator, left, right):
+            return [operator, _tree(left), _tree(right)]
+    return ["constant", index.evaluate(())]

@@ -1,0 +1,197 @@
+"""The iteration space and each operand, drawn as a grid with its heading."""
+
+from dataclasses import dataclass
+from math import prod
+
+import numpy as np
+
+from irviz.analysis.indexing import Operand, reach, reached
+from irviz.analysis.words import count_of, listed
+from irviz.ir import Dim, ShapedType
+from irviz.ir.types import format_shape
+from irviz.views.drawing import Drawing, Line, column, paragraph, span
+from irviz.views.grid import Axis, draw_grid, grid_layout, heat_key, holds_text, texts_if_few
+from irviz.views.layout import Layout, whole_layout, window_layout
+from irviz.views.maps.body import UNKNOWN, Numbers
+from irviz.views.maps.notation import cell_line, coloured, index_line, loop_class, map_line, point_line, short
+from irviz.views.maps.scene import Scene
+from irviz.views.numbers import number_texts
+
+_OPERAND_PAGE = (560, 320)
+_HEAT_PAGE = (400, 250)
+_LOOPS_PAGE, _POINT = (290, 200), (18, 18)
+
+
+@dataclass(frozen=True)
+class Panel:
+    drawing: Drawing
+    lines: list[Line]
+    """What a terminal shows in its place."""
+    attributes: str = ""
+
+
+def loops_panel(scene: Scene) -> Panel:
+    indexing, point = scene.indexing, scene.point
+    known = all(indexing.sized_by)
+    heading = [span("Iteration space", "strong")]
+    heading[0] += span(f"  {count_of(prod(indexing.sizes), 'point')}" if known else "", "faint")
+    blamed = frozenset().union(*(fault.loops for fault in scene.faults))
+    loops = [
+        coloured(f"for d{loop} in range({size if source else '?'})")
+        for loop, (size, source) in enumerate(zip(indexing.sizes, indexing.sized_by, strict=True))
+    ]
+    width = max((line.columns for line in loops), default=0) + 1
+    for loop, source in enumerate(indexing.sized_by):
+        if loop in blamed:
+            remark = span(f"set by {short(source[0].name)}" if source else "has no size", "wrong")
+        else:
+            remark = span("reduction" if loop in indexing.reductions else "parallel", "faint")
+        loops[loop] = loops[loop].padded(width) + remark
+    if not loops:
+        loops = [span("no loops: the body runs once", "faint")]
+    if point is None or not indexing.sizes:
+        return Panel(paragraph([*heading, *loops]), [*heading, *loops])
+    heading += [*loops, span("at the point ") + point_line(indexing, point)]
+    drawn, layout = _loops_layout(scene, point)
+    axes = [Axis(index_line(Dim(loop)), loop_class({loop}), point[loop]) for loop in drawn]
+    coordinates = list(point)
+    for loop, values in zip(drawn, np.ix_(*layout.window), strict=True):
+        coordinates[loop] = values  # type: ignore[call-overload]
+    outside = np.zeros(layout.shape, bool)
+    for operand in indexing.operands if scene.faults else ():
+        for index, size in zip(operand.cell_at(coordinates), operand.shape, strict=False):
+            outside |= (index < 0) | (index >= size)
+    marks = {"outside": outside, "current": _box(layout, [range(point[loop], point[loop] + 1) for loop in drawn])}
+    if scene.shaded:
+        marks["shaded"] = _box(layout, [scene.shaded[loop] for loop in drawn])
+    grid = draw_grid(layout, axes, marks, ["×" if each else "" for each in outside.flat])
+    footer = [layout.left_out([indexing.ranges[loop] for loop in drawn])]
+    if any(size > 1 for loop, size in enumerate(indexing.sizes) if loop not in drawn):
+        footer = [f"a slice along {listed(f'd{loop}' for loop in drawn)}"]
+    if outside.any():
+        footer.append("× goes outside an operand")
+    parts = [paragraph(heading), grid, paragraph([span(line, "faint") for line in footer if line])]
+    return Panel(column(parts, 4), heading, f'data-loops="{",".join(map(str, drawn))}"')
+
+
+def _loops_layout(scene: Scene, point: tuple[int, ...]) -> tuple[list[int], Layout]:
+    """Every loop if they fit. Otherwise the inner ones, at the point's values of the others."""
+    sizes, ranges = scene.indexing.sizes, scene.indexing.ranges
+    drawn = [loop for loop, size in enumerate(sizes) if size > 1 or len(sizes) <= 3] or [len(sizes) - 1]
+    if layout := whole_layout([ranges[loop] for loop in drawn], _POINT, _LOOPS_PAGE):
+        return drawn, layout
+    blamed = scene.faults[0].loops if scene.faults else ()
+    drawn = sorted(sorted(drawn, key=lambda loop: loop in blamed)[-3:])
+    page = (_LOOPS_PAGE[0], 160)
+    return drawn, window_layout([ranges[loop] for loop in drawn], _POINT, page, [point[loop] for loop in drawn])
+
+
+def operand_panel(scene: Scene, operand: Operand, numbers: Numbers) -> Panel:
+    indexing, values = scene.indexing, scene.values.get(operand)
+    position = indexing.operands.index(operand)
+    faults = [fault for fault in scene.faults if fault.operand is operand]
+    heading = [_title(operand, values, bool(faults)), map_line(operand)]
+    attributes = f'data-grid="{position}"'
+    cell = operand.cell_at(scene.point) if scene.point is not None and operand.fits else None
+    if cell is not None:
+        heading.append(_access_line(scene, operand, cell, numbers))
+    extents = [range(size) for size in operand.shape]
+    for fault in faults:
+        if fault.axis is not None:
+            used = reach(operand.indices[fault.axis], indexing.ranges)
+            extents[fault.axis] = range(min(0, used.start), max(operand.shape[fault.axis], used.stop))
+    if not all(extents):
+        return Panel(paragraph([*heading, span("no elements", "faint")]), heading)
+    values = values if values is not None and values.size else None
+    layout = _operand_layout(scene, operand, extents, values, cell or (0,) * len(extents))
+    marks = _marks(scene, operand, layout, cell, [fault.axis for fault in faults if fault.axis is not None])
+    shown = None if values is None else layout.cut(values)
+    texts = [""] * prod(layout.shape) if shown is None else number_texts(shown)
+    texts = ["×" if outside else text for text, outside in zip(texts, marks["outside"].flat, strict=True)]
+    heat = None if holds_text(layout) else shown
+    footer = [span(text, "faint") for text in (layout.left_out(extents), heat is not None and heat_key(heat)) if text]
+    verb = "written" if operand.is_output else "read"
+    for name, words, css_class in (
+        ("outside", f"× is {verb}, but does not exist", "wrong"),
+        ("missed", f"dashed: never {verb}", "wrong"),
+        ("unused", f"dashed: never {verb}", "faint"),
+    ):
+        if name in marks and marks[name].any():
+            footer.append(span(words, css_class))
+    axes = [
+        Axis(index_line(index), loop_class(index.dims), cell[axis] if cell else None)
+        if index.dims
+        else Axis(span(f"at {index}"), current=index.evaluate(()))
+        for axis, index in enumerate(operand.indices)
+    ] or [Axis(span(f"axis {axis}")) for axis in range(len(extents))]
+    grid = draw_grid(layout, axes, marks, texts, heat)
+    return Panel(column([paragraph(heading), grid, paragraph(footer)], 4), heading, attributes)
+
+
+def _title(operand: Operand, values: np.ndarray | None, is_faulty: bool) -> Line:
+    type_ = operand.value.type
+    if isinstance(type_, ShapedType):
+        shape = type_.shape if operand.assumed and type_.shape else operand.shape
+        described = f"{format_shape(shape)} {type_.element}"
+    else:
+        described = type_.text
+    if values is not None and values.dtype.kind == "u" and " ui" not in described:
+        described += ", shown unsigned"
+    role = span("outs " if operand.is_output else "ins ", "faint")
+    return role + span(short(operand.name), "wrong" if is_faulty else "strong") + span(f"  {described}", "faint")
+
+
+def _access_line(scene: Scene, operand: Operand, cell: tuple[int, ...], numbers: Numbers) -> Line:
+    indexing, values = scene.indexing, scene.values.get(operand)
+    line = span("writes " if operand.is_output else "reads ") + cell_line(indexing, operand, scene.point)
+    final = None
+    if values is not None:
+        text = number_texts(values[(*cell, ...)])[0] if operand.holds(cell) else "×"
+        room = max(map(len, texts_if_few(values) or [UNKNOWN * 8]))
+        final = span(text, "strong", room=room, cell=indexing.operands.index(operand))
+    yielded = dict(zip(indexing.outputs, indexing.op.body.ops[-1].operands, strict=False)) if scene.table else {}
+    if operand in yielded and yielded[operand] in numbers:
+        line += span(" = ") + numbers.line(
+            yielded[operand], values is not None and values.dtype.kind == "u" or None, "strong"
+        )
+        if final and any(size > 1 and Dim(loop) not in operand.indices for loop, size in enumerate(indexing.sizes)):
+            line += span(" so far, ") + final + " in the end"
+        return line
+    return line + (", which ends as " if operand.is_output else " = ") + final if final else line
+
+
+def _operand_layout(
+    scene: Scene, operand: Operand, extents: list[range], values: np.ndarray | None, focus: tuple[int, ...]
+) -> Layout:
+    # A vector stands on end when its loop runs down the page in a larger operand, so that the two line up.
+    largest = max(reversed(scene.indexing.operands), key=lambda other: len(other.indices))
+    upright = len(operand.indices) == 1 and operand.indices == largest.indices[-2:-1]
+    if (texts := texts_if_few(values)) and holds_text(
+        layout := grid_layout(extents, texts, _OPERAND_PAGE, focus, upright)
+    ):
+        return layout
+    return grid_layout(extents, None, _HEAT_PAGE, focus, upright)
+
+
+def _marks(
+    scene: Scene, operand: Operand, layout: Layout, cell: tuple[int, ...] | None, faulty_axes: list[int]
+) -> dict[str, np.ndarray]:
+    exists = _box(layout, [range(size) for size in operand.shape])
+    marks = {"outside": ~exists}
+    if cell is not None:
+        marks["current"] = _box(layout, [range(index, index + 1) for index in cell])
+        if (touched := reached(operand, scene.indexing.ranges, layout.window)) is not None:
+            too_long = any(isinstance(operand.indices[axis], Dim) for axis in faulty_axes)
+            marks["missed" if too_long else "unused"] = exists & ~touched
+            marks["outside"], marks["absent"] = ~exists & touched, ~exists & ~touched
+        if scene.shaded and (shaded := reached(operand, scene.shaded, layout.window)) is not None:
+            marks["shaded"] = shaded
+    return marks
+
+
+def _box(layout: Layout, ranges: list[range]) -> np.ndarray:
+    """Which of the drawn cells lie within these ranges."""
+    mask = np.ones(layout.shape, bool)
+    for indices, wanted in zip(np.ix_(*layout.window), ranges, strict=True):
+        mask &= (indices >= wanted.start) & (indices < wanted.stop)
+    return mask

@@ -1,0 +1,141 @@
+"""What one picture of an op's maps is about: the point, the values, and what is shaded."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from irviz.analysis.indexing import Indexing, Operand, indexing_of
+from irviz.analysis.map_faults import MapFault, map_faults
+from irviz.analysis.words import count_of
+from irviz.errors import UsageError
+from irviz.ir import Dim, Module, Op, ShapedType, Value
+from irviz.views.maps.tabulation import Run, Table
+
+Point = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Scene:
+    indexing: Indexing
+    faults: list[MapFault]
+    point: Point | None
+    """None if the loops have no points."""
+    values: dict[Operand, np.ndarray]
+    """Of the inputs, and of the outputs once the op has run, where they are known."""
+    unsigned: frozenset[np.dtype]
+    """The signless dtypes that the user declared as unsigned."""
+    table: Table | None
+    remark: str | None
+    """Why there is no arithmetic or no result, although there are values."""
+    focus: Operand | None
+    """The points that share this operand's cell with `point` are shaded."""
+
+    @property
+    def shaded(self) -> list[range] | None:
+        if self.focus is None or self.point is None:
+            return None
+        return [
+            range(at, at + 1) if loop in self.focus.loops else whole
+            for loop, (at, whole) in enumerate(zip(self.point, self.indexing.ranges, strict=True))
+        ]
+
+
+def scene_of(
+    module: Module, op: Op, operands: Sequence[Any] | None, captured: Mapping[Value, Any], point: Sequence[int] | None
+) -> Scene:
+    arrays = [None if each is None else np.asarray(each) for each in operands or [None] * len(op.operands)]
+    indexing = indexing_of(module, op, [None if array is None else array.shape for array in arrays])
+    faults = map_faults(indexing)
+    chosen = _telling_point(indexing, faults) if point is None else _accepted_point(indexing, point)
+    given = {operand: array for operand, array in zip(indexing.operands, arrays, strict=True) if array is not None}
+    values = {operand: array for operand, array in given.items() if not operand.is_output}
+    unsigned = frozenset(
+        np.dtype(f"i{array.itemsize}") for operand, array in given.items() if _is_unsigned(operand, array)
+    )
+    table = remark = None
+    if operands is not None and chosen is not None and (ready := _ready_to_run(module, indexing, given)):
+        run = Run(module, indexing, ready, captured)
+        with np.errstate(all="ignore"):
+            table, remark = run.table(chosen)
+            results, failure = ({}, None) if faults else run.results()
+        values, remark = values | results, remark or failure
+    values = {
+        operand: array.view(f"u{array.itemsize}") if _is_unsigned(operand, array, unsigned) else array
+        for operand, array in values.items()
+    }
+    return Scene(indexing, faults, chosen, values, unsigned, table, remark, None if faults else _focus(indexing))
+
+
+def _is_unsigned(operand: Operand, array: np.ndarray, inherited: frozenset[np.dtype] = frozenset()) -> bool:
+    type_ = operand.shown.type
+    declared = type_.dtype if isinstance(type_, ShapedType) else None
+    inherits = operand.is_output and array.dtype in inherited
+    return array.dtype.kind == "u" or inherits or (declared is not None and declared.kind == "u")
+
+
+def _ready_to_run(module: Module, indexing: Indexing, given: Mapping[Operand, np.ndarray]) -> list[np.ndarray] | None:
+    """An array for each operand, in the dtype of its type, if every value that the body uses is known."""
+    if not all(operand.fits and operand in indexing.arguments for operand in indexing.operands):
+        return None
+    arrays = []
+    for operand in indexing.operands:
+        dtype = getattr(operand.value.type, "dtype", None)
+        if dtype is None:
+            return None
+        if operand in given:
+            arrays.append(given[operand].astype(dtype, copy=False))
+        elif indexing.arguments[operand] not in module.users:
+            arrays.append(np.broadcast_to(np.zeros((), dtype), operand.shape))
+        else:
+            return None
+    return arrays
+
+
+def _accepted_point(indexing: Indexing, point: Any) -> Point:
+    sizes = indexing.sizes
+    loops = ", ".join(f"d{loop} in range({size})" for loop, size in enumerate(sizes))
+    wanted = f"{indexing.op!r} has {count_of(len(sizes), 'loop')}{f' ({loops})' if loops else ''}"
+    if not all(sizes):
+        raise UsageError(f"{wanted}, so it has no points. Leave point= out.")
+    example = f"Try point={tuple(size - 1 for size in sizes)}."
+    given = tuple(point) if np.iterable(point) else (point,)
+    if len(given) != len(sizes) or not all(isinstance(at, Integral) for at in given):
+        raise UsageError(f"{wanted}, and a point is one integer for each, but point={point!r} was given. {example}")
+    for loop, (at, size) in enumerate(zip(given, sizes, strict=True)):
+        if not 0 <= at < size:
+            raise UsageError(f"{wanted}, but the point given has d{loop} = {at}. {example}")
+    return tuple(map(int, given))
+
+
+def _telling_point(indexing: Indexing, faults: Sequence[MapFault]) -> Point | None:
+    """Near the origin, with coordinates that differ so that each can be followed; or where a fault shows."""
+    sizes = indexing.sizes
+    if not all(sizes):
+        return None
+    point: dict[int, int] = {}
+    for loop in sorted(range(len(sizes)), key=sizes.__getitem__):
+        unused = (at for at in (1, 2, 0, 3) if at < sizes[loop] and at not in point.values())
+        point[loop] = next(unused, min(1, sizes[loop] - 1))
+    if faults and (operand := faults[0].operand) and (axis := faults[0].axis) is not None:
+        index, loops, size = operand.indices[axis], sorted(faults[0].loops), operand.shape[axis]
+        if isinstance(index, Dim):
+            point[index.position] = min(size, sizes[index.position] - 1)
+        else:
+            ends = product(*((sizes[loop] - 1, 0) for loop in loops))
+            corners = (point | dict(zip(loops, corner, strict=True)) for corner in ends)
+            point = next((corner for corner in corners if not 0 <= index.evaluate(corner) < size), point)  # type: ignore[arg-type]
+    return tuple(point[loop] for loop in range(len(sizes)))
+
+
+def _focus(indexing: Indexing) -> Operand | None:
+    """An output that gathers many points, or else an input that is broadcast to many."""
+    running = {loop for loop, size in enumerate(indexing.sizes) if size > 1}
+    for operand in (*indexing.outputs, *indexing.inputs):
+        plain = all(isinstance(index, Dim) or not index.dims for index in operand.indices)
+        if plain and running - operand.loops and (operand.is_output or operand.loops & running):
+            return operand
+    return None
