@@ -1,0 +1,87 @@
+"""The `irviz` command. Each subcommand imports what it needs when it runs, so that `--help` is quick."""
+
+import argparse
+import io
+import json
+import os
+import sys
+from collections.abc import Sequence
+
+import irviz
+from irviz.cli.options import LoweringParser, as_flags
+
+_CANNOT_READ, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        status = _run_or_complain(words)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        print("irviz: interrupted", file=sys.stderr)
+        return _INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it exits
+        return _PIPE_CLOSED
+    return status
+
+
+def _run_or_complain(words: list[str]) -> int:
+    try:
+        if words[:1] == ["lab"] and not {"-h", "--help"} & set(words):
+            from irviz.cli.lab import lab
+
+            return lab(words[1:])
+        arguments = _parser().parse_args(words)
+        from irviz.cli import programs
+
+        return programs.check(arguments) if arguments.command == "check" else programs.report(arguments)
+    except irviz.IrvizError as error:
+        if "--json" in words:
+            print(json.dumps({"error": as_flags(str(error))}))
+        print(f"irviz: {as_flags(str(error))}", file=sys.stderr)
+        return _CANNOT_READ
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="irviz", description=irviz.__doc__)
+    parser.add_argument("--version", action="version", version=f"irviz {irviz.__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, does: str, epilog: str, *parents: argparse.ArgumentParser) -> argparse.ArgumentParser:
+        return commands.add_parser(
+            name, help=does, description=f"{does[0].upper()}{does[1:]}.", epilog=epilog, parents=parents
+        )
+
+    program = LoweringParser(add_help=False)
+    program.add_argument(
+        "file", metavar="FILE", help="MLIR text or bytecode, a pasted error or a .onnx model; - is standard input"
+    )
+    program.add_argument("--inputs", metavar="FILE.npz", help="arrays to run it on (default: revealing ones, made up)")
+    program.add_argument("--rtol", type=float, help="relative tolerance for floats (default: by dtype)")
+    program.add_argument("--atol", type=float, help="absolute tolerance for floats (default: by dtype)")
+
+    lab = command(
+        "lab",
+        "copy the lessons to a folder and open them in JupyterLab",
+        "Further options go to JupyterLab, as in: irviz lab --port 9000 --no-browser",
+    )
+    lab.add_argument("folder", metavar="DIR", nargs="?", help="default: irviz-lessons. Files already there are kept")
+
+    statuses = (
+        "Exits 0 if every stage agrees, 1 for any other verdict or a failed lowering, 2 for input it cannot read."
+    )
+    check = command("check", "lower a program, run every stage, and name the pass at fault", statuses, program)
+    output = check.add_mutually_exclusive_group()
+    output.add_argument("--json", action="store_true", help="print the findings as one JSON object")
+    output.add_argument("--reproducer", action="store_true", help="print a bug report, in Markdown, for a fault found")
+
+    statuses = "Exits 0 once the report is written, whatever it found, and 2 otherwise."
+    report = command("report", "write a lowering and its verdict as one clickable HTML file", statuses, program)
+    report.add_argument("-o", "--output", metavar="OUT.html", required=True, help="the file to write")
+    report.add_argument("--force", action="store_true", help="replace OUT.html even if it is not an earlier report")
+    return parser

@@ -1,0 +1,68 @@
+"""`irviz.lower`'s options as flags, for the commands and for `%%mlir`."""
+
+import argparse
+import re
+from typing import Any, NoReturn
+
+from irviz.errors import UsageError
+
+# Messages are written for Python. These are the phrases in them that a shell spells otherwise.
+_AS_FLAGS = {
+    r"entry='([\w$.\-]+)'": r"--entry \1",
+    r"shapes=\{'(\w+)': \(([\d, ]*?),?\)\}": lambda match: f"--shape {match[1]}={match[2].replace(', ', 'x')}",
+    r"`(shape|dtype)s=`": r"`--\1`",
+    r"`(via|timeout)=`": r"`--\1`",
+    r'`via=None`,(\s+)`"tosa"`(\s+)or(\s+)`"stablehlo"`': r"the default,\1`--via tosa`\2or\3`--via stablehlo`",
+    r"`trace\.reproducer\(\)`": "`--reproducer`",
+    r" See trace\.failure\.": "",
+}
+
+
+class LoweringParser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        add = self.add_argument
+        add("--via", choices=("tosa", "stablehlo"), help="the route for torch and ONNX (default: straight to linalg)")
+        add("--to", choices=("linalg", "loops"), default="loops", help="how far to lower (default: loops)")
+        add("--passes", metavar="PIPELINE", help="a pass pipeline, in place of --via and --to")
+        repeated: dict[str, Any] = {"action": "append", "default": []}
+        add(
+            "--shape",
+            metavar="x=3x4x4",
+            type=_shape,
+            help="an argument's new shape, ? for dynamic; repeatable",
+            **repeated,
+        )
+        add("--dtype", metavar="x=f16", type=_dtype, help="an argument's new dtype; repeatable", **repeated)
+        add("--entry", metavar="NAME", help="the function to lower, if there are several")
+        add("--timeout", metavar="SECONDS", type=float, default=10.0, help="for one pass (default: 10)")
+
+    def error(self, message: str) -> NoReturn:
+        """A cell magic must not exit."""
+        raise UsageError(message)
+
+
+def lowering_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    options = {name: getattr(arguments, name) for name in ("via", "to", "passes", "entry", "timeout")}
+    return options | {"shapes": dict(arguments.shape), "dtypes": dict(arguments.dtype)}
+
+
+def as_flags(message: str) -> str:
+    for phrase, flags in _AS_FLAGS.items():
+        message = re.sub(phrase, flags, message)  # type: ignore[call-overload]
+    return message
+
+
+def _shape(text: str) -> tuple[str, tuple[int | None, ...]]:
+    if not (match := re.fullmatch(r"([^=]+)=(scalar|(?:\d+|\?)(?:[x,](?:\d+|\?))*)?", text.replace(" ", ""))):
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not an argument's name or position and a shape, as in x=3x4x4, 0=?x8 or y=scalar"
+        )
+    return match[1], tuple(None if size == "?" else int(size) for size in re.findall(r"\d+|\?", match[2] or ""))
+
+
+def _dtype(text: str) -> tuple[str, str]:
+    name, _, dtype = text.partition("=")
+    if not name or not dtype:
+        raise argparse.ArgumentTypeError(f"{text!r} is not an argument's name or position and a dtype, as in x=f16")
+    return name, dtype
