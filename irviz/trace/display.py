@@ -4,6 +4,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from irviz.analysis.changes import changes_between
+from irviz.analysis.explanations import warnings
 from irviz.analysis.words import count_of, listed
 from irviz.compiler.catalogue import describe_pass, is_shape_bookkeeping
 from irviz.trace.stage import Stage
@@ -20,9 +21,7 @@ _MOST_OPS_TO_DIFF = 600
 
 
 def stage_picture(stage: Stage) -> Picture:
-    title = "The input" if stage._previous is None else f"After {stage.name}"
-    notes = [*(() if stage.changed else ["unchanged"]), *(() if stage.valid else ["does not verify"])]
-    heading = f"{title} ({', '.join(notes)})" if notes else title
+    heading = ("The input" if stage._previous is None else f"After {stage.name}") + stage._remarks
     return stack(prose(heading, "heading"), text_picture(stage._module, stage._faulty_ops))
 
 
@@ -48,15 +47,14 @@ def bookkeeping_stages(stages: list[Stage]) -> set[int]:
 
 
 def trace_picture(trace: "Trace") -> Picture:
-    from irviz.analysis.explanations import warnings
-
     first, *rest = stages = trace.stages
     bookkeeping = bookkeeping_stages(stages)
     shown = {stage for stage in rest if stage.changed and (stage.index not in bookkeeping or not stage.valid)}
     lines_each = max(_LINES_IN_A_TRACE // (len(shown) + 1), 20)
     rows = [folded(f"0  input: {_contents(first)}", text_picture(first._module, first._faulty_ops, lines_each))]
     for is_shown, group in groupby(rest, key=shown.__contains__):
-        rows += [_pass_row(stage, lines_each) for stage in group] if is_shown else [_quiet_row(list(group))]
+        run = list(group)
+        rows += [_pass_row(stage, lines_each) for stage in run] if is_shown else [_quiet_row(run)]
     changed = sum(stage.changed for stage in rest)
     ran = f"{count_of(len(rest), 'pass', 'passes')} ran, and {changed} changed the IR" if rest else "no pass ran"
     return stack(

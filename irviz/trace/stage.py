@@ -34,6 +34,8 @@ class Stage:
     _source_function: Op
     _job: Job
     _faulty_ops: tuple[int, ...] = field(default=())
+    _examples: tuple[np.ndarray, ...] | None = None
+    """The inputs that the program was imported with."""
 
     @property
     def changed(self) -> bool:
@@ -86,13 +88,17 @@ class Stage:
 
         return stage_python(self._module, self.valid)
 
+    @property
+    def _remarks(self) -> str:
+        return ", unchanged" * (not self.changed) + ", does not verify" * (not self.valid)
+
     def _repr_html_(self) -> str:
         from irviz.trace.display import stage_picture
 
         return stage_picture(self)._repr_html_()
 
     def __repr__(self) -> str:
-        return f"<Stage {self.index}: {self.name}{'' if self.changed else ', unchanged'}{'' if self.valid else ', invalid'}>"
+        return f"<Stage {self.index}: {self.name}{self._remarks}>"
 
     def __str__(self) -> str:
         from irviz.trace.display import stage_picture

@@ -75,7 +75,7 @@ def markup(tokens: Iterable[Token], tag: str = "span", stressed: Collection[int]
     """As HTML, or with `tspan` as SVG. The tokens at the positions in `stressed` stand out."""
     pieces = []
     for position, (name, text) in enumerate(tokens):
-        classes = f"{name} stressed" if position in stressed else name
+        classes = f"{name} stressed" if position in stressed and text.strip() else name
         safe = escape(text, quote=False)
         pieces.append(f'<{tag} class="{classes}">{safe}</{tag}>' if classes else safe)
     return "".join(pieces)

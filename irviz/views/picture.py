@@ -2,8 +2,8 @@
 
 import re
 import textwrap
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from html import escape
 from pathlib import Path
 from typing import Literal
@@ -73,6 +73,12 @@ def stack(*parts: Picture | str | None, tight: bool = False) -> Picture:
         lambda: stacked_svg(picture._svg_element() for picture in pictures),
         tuple(dict.fromkeys(name for picture in pictures for name in picture.styles)),
     )
+
+
+def beside(pictures: Sequence[Picture]) -> Picture:
+    """In a row that wraps. A terminal and an SVG file get them one above the other."""
+    cells = "".join(f"<div>{picture.html}</div>" for picture in pictures)
+    return replace(stack(*pictures), html=f'<div class="irviz-beside">{cells}</div>')
 
 
 def folded(title: str, picture: Picture, *, opened: bool = False, muted: bool = False) -> Picture:

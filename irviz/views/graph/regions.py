@@ -26,11 +26,13 @@ class Painter:
 
     def region(self, region: Region, owner: Op) -> Drawing:
         arguments = [argument for block in region.blocks for argument in block.arguments]
-        return self.ops([op for block in region.blocks for op in block.ops], arguments, owner)
+        ops = [op for block in region.blocks for op in block.ops if op.line or op.operands or op.results]
+        return self.ops(ops, arguments, owner)
 
     def ops(self, ops: Sequence[Op], arguments: Sequence[Value], owner: Op) -> Drawing:
         """Ops of one region. Any other value that they use is drawn as coming from outside."""
-        uses = {op: self._drawn_uses(op) for op in ops}
+        local = {*arguments, *(result for op in ops for result in op.results)}
+        uses = {op: self._drawn_uses(op, local) for op in ops}
         use_counts = Counter(value for values in uses.values() for value in values)
         boxes = [box(value.name, "", "value argument", owner.id) for value in arguments]
         givers = {value: position for position, value in enumerate(arguments)}
@@ -59,24 +61,27 @@ class Painter:
             last_writers |= dict.fromkeys(written_buffers(op), place)
         return _arranged(boxes, arrows)
 
-    def _drawn_uses(self, op: Op) -> list[Value]:
-        """A constant that only its regions use is drawn in there, and needs no arrow."""
-        return [value for value in used_values(op) if value in op.operands or not self._is_constant(value)]
+    def _drawn_uses(self, op: Op, local: Collection[Value]) -> list[Value]:
+        """What only its regions use is drawn in there. It gets an arrow too if it is made right here."""
+        return [
+            value
+            for value in used_values(op)
+            if value in op.operands or (value in local and not self._is_constant(value))
+        ]
 
     def _is_constant(self, value: Value) -> bool:
         producer = self.module.producers.get(value)
-        return producer is not None and "const" in producer.name and not producer.operands
+        if producer is None or producer.operands or len(producer.results) != 1:
+            return False
+        return "const" in producer.name or producer.name == "tensor.empty"
 
     def _is_repeated(self, value: Value, use_counts: Mapping[Value, int]) -> bool:
         """Arrows from one constant to all over the program hide its shape, so each user gets a copy."""
-        producer = self.module.producers.get(value)
-        if use_counts[value] <= _MOST_SHARED_USES or producer is None or len(producer.results) != 1:
-            return False
-        return self._is_constant(value) or (producer.name == "tensor.empty" and not producer.operands)
+        return use_counts[value] > _MOST_SHARED_USES and self._is_constant(value)
 
     def _stand_in(self, value: Value) -> Drawing:
         producer = self.module.producers.get(value)
-        if producer and (self._is_constant(value) or (producer.name == "tensor.empty" and not producer.operands)):
+        if producer and self._is_constant(value):
             return self._box(producer)
         return box(value.name, "", "value outer", producer.id if producer else None)
 

@@ -23,8 +23,6 @@ class Shape:
     markup: str
     """Drawn with the top left corner at the origin."""
     op_id: int | None = None
-    words: str = ""
-    """What a search finds it by."""
 
     @property
     def svg(self) -> str:
@@ -74,7 +72,7 @@ def box(
             markup += f'<path class="divider" d="M{left:.0f} {_HEADER_HEIGHT}V{height:.0f}"/>'
         inside += region.at((left + _PADDING, _HEADER_HEIGHT + 4))
         left += region.width + 2 * _PADDING
-    return Drawing(width, height, (Shape(0, 0, width, height, f"{markup}</g>", op_id, words), *inside))
+    return Drawing(width, height, (Shape(0, 0, width, height, f"{markup}</g>", op_id), *inside))
 
 
 def arrow(route: Route, label: str, kind: str) -> Shape:

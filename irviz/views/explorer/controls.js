@@ -1,0 +1,127 @@
+import { element, same } from "./dom.js";
+
+/** A slider for each axis, and the other controls behind "More". Built once, so that a drag is never interrupted. */
+export class Controls {
+  #built = null;
+  #refreshers = [];
+
+  constructor(explorer) {
+    this.explorer = explorer;
+    this.node = element(".irviz-controls");
+  }
+
+  get #state() {
+    return this.explorer.state;
+  }
+
+  draw(controls) {
+    this.controls = controls;
+    const { links, presets, ...layout } = controls;
+    if (!same(layout, this.#built)) {
+      this.#built = layout;
+      this.#refreshers = [];
+      this.node.replaceChildren(...(this.explorer.source.live ? this.#build() : [element(".irviz-prose.muted", {}, controls.summary)]));
+    }
+    this.#refresh();
+  }
+
+  #refresh() {
+    for (const refresh of this.#refreshers) refresh();
+  }
+
+  #change(change) {
+    this.explorer.change(change, true);
+    this.#refresh();
+  }
+
+  #build() {
+    const { arguments: all, routes } = this.controls;
+    const shaped = all.map((argument, position) => ({ ...argument, position })).filter(({ limits }) => limits.length);
+    const more = element(
+      "details.irviz-more",
+      {},
+      element("summary", {}, "More controls"),
+      element(
+        ".irviz-options",
+        {},
+        this.#checkbox("Sizes that must match move together", () => this.#state.linked, (linked) => this.#change({ linked })),
+        routes.length > 0 && element("label", {}, "Route", this.#select("Route", () => routes, () => this.#state.via, (via) => this.#change({ via, skip: [] }))),
+        element("label", {}, "Inputs", this.#select("Inputs", () => this.controls.presets, () => this.#state.preset, (preset) => this.#change({ preset, typed: all.map(() => "") }))),
+      ),
+      element(".irviz-arguments", {}, all.flatMap((argument, position) => this.#argumentOptions(argument, position))),
+    );
+    return [element(".irviz-shapes", {}, shaped.map((argument) => this.#sliders(argument))), more];
+  }
+
+  #sliders({ name, limits, position }) {
+    const axes = limits.map((limit, axis) => {
+      const label = `${name} axis ${axis}`;
+      const resize = ({ target }) => target.value !== "" && target.validity.valid && this.#setAxis("sizes", position, axis, Number(target.value));
+      const slider = element("input", { type: "range", min: 1, max: limit, "aria-label": label, oninput: resize });
+      const number = element("input", { type: "number", min: 0, "aria-label": `Size of ${label}`, onchange: resize });
+      const note = element("span.irviz-axis-note");
+      this.#refreshers.push(() => {
+        const size = this.#state.sizes[position][axis];
+        slider.max = Math.max(slider.max, size);
+        slider.value = size;
+        if (number.dataset.size !== String(size)) number.value = number.dataset.size = size;
+        const partners = this.#group(position, axis).filter((other) => !same(other, [position, axis]));
+        const names = partners.map(([other, otherAxis]) => `${this.controls.arguments[other].name} axis ${otherAxis}`);
+        const dynamic = this.#state.dynamic[position][axis];
+        note.textContent = `${dynamic ? "?" : ""}${names.length ? "=" : ""}`;
+        note.title = [dynamic && "Dynamic: the compiler does not know this size.", names.length > 0 && `Moves with ${names.join(", ")}.`].filter(Boolean).join(" ");
+      });
+      return element("span.irviz-axis", { title: label }, slider, number, note);
+    });
+    return element(".irviz-shape", {}, element("code", {}, name), axes);
+  }
+
+  #argumentOptions({ name, limits, dtypes }, position) {
+    const setDtype = (dtype) => {
+      const { dtypes: old, linked } = this.#state;
+      const follows = (other) => other === position || (linked && old[other] === old[position] && this.controls.arguments[other].dtypes.length > 0);
+      this.#change({ dtypes: old.map((current, other) => (follows(other) ? dtype : current)) });
+    };
+    const typed = element("input.irviz-typed", {
+      placeholder: "or type values: 1, -2.5, nan (repeated to fill)",
+      "aria-label": `Values of ${name}`,
+      onchange: () => this.#change({ typed: this.#state.typed.with(position, typed.value) }),
+    });
+    this.#refreshers.push(() => document.activeElement !== typed && (typed.value = this.#state.typed[position]));
+    const dynamic = limits.map((_, axis) =>
+      this.#checkbox(String(axis), () => this.#state.dynamic[position][axis], (on) => this.#setAxis("dynamic", position, axis, on), `${name} axis ${axis} is dynamic`),
+    );
+    return [
+      element("code", {}, name),
+      element("span", {}, dtypes.length > 0 && this.#select(`Dtype of ${name}`, () => dtypes, () => this.#state.dtypes[position], setDtype)),
+      element("span", { title: "A dynamic size, written ?, is known only at run time" }, dynamic.length > 0 && "? on axis", dynamic),
+      typed,
+    ];
+  }
+
+  #group(position, axis) {
+    const groups = this.#state.linked ? this.controls.links : [];
+    return groups.find((group) => group.some((member) => same(member, [position, axis]))) ?? [[position, axis]];
+  }
+
+  #setAxis(field, position, axis, value) {
+    const table = structuredClone(this.#state[field]);
+    for (const [member, memberAxis] of this.#group(position, axis)) table[member][memberAxis] = value;
+    this.#change({ [field]: table });
+  }
+
+  #checkbox(words, read, write, label = words) {
+    const box = element("input", { type: "checkbox", "aria-label": label, onchange: () => write(box.checked) });
+    this.#refreshers.push(() => (box.checked = read()));
+    return element("label", {}, box, words);
+  }
+
+  #select(label, choices, read, write) {
+    const select = element("select", { "aria-label": label, onchange: () => write(select.value) });
+    this.#refreshers.push(() => {
+      if (select.length !== choices().length) select.replaceChildren(...choices().map((choice) => new Option(choice)));
+      select.value = read();
+    });
+    return select;
+  }
+}

@@ -1,0 +1,46 @@
+"""The explorer's HTML that is made in Python. `data-go` holds what a click changes."""
+
+import json
+from collections.abc import Sequence
+from html import escape
+from itertools import zip_longest
+from typing import Any
+
+from irviz.ir import Op
+from irviz.views.picture import Picture
+
+_MOST_LINKS = 8
+
+
+def button(words: str, css_class: str = "", **change: Any) -> str:
+    return f'<button type="button" class="{css_class}" data-go="{escape(json.dumps(change))}">{escape(words)}</button>'
+
+
+def op_links(title: str, stage_index: int, ops: Sequence[Op], if_none: str = "") -> str:
+    """Constants come last, since they are the first to be left out."""
+    ops = sorted(dict.fromkeys(ops), key=lambda op: (not op.regions, not op.operands))
+    links = "".join(button(repr(op), "irviz-link", selected=[stage_index, op.id]) for op in ops[:_MOST_LINKS])
+    more = f"and {len(ops) - _MOST_LINKS:,} more" if len(ops) > _MOST_LINKS else ""
+    return f"<dt>{escape(title)}</dt><dd>{links + more or escape(if_none)}</dd>"
+
+
+def op_chooser(titles: Sequence[str], chosen: int) -> str:
+    options = "".join(
+        f"<option{' selected' * (position == chosen)}>{escape(title)}</option>" for position, title in enumerate(titles)
+    )
+    return f'<label class="irviz-chooser">Op <select name="mapped">{options}</select></label>'
+
+
+def map_editor(names: Sequence[str], maps: Sequence[str], reply: Picture | None) -> str:
+    rows = "".join(
+        f"<label><code>{escape(name)}</code>"
+        f'<input name="map" spellcheck="false" aria-label="Map of {escape(name)}" value="{escape(text)}"></label>'
+        for name, text in zip_longest(names, maps, fillvalue="")
+        if text or reply
+    )
+    reset = button("Back to the compiler's maps", edited=None) if reply else ""
+    return (
+        f'<details class="irviz-map-editor needs-kernel"{" open" * bool(reply)}><summary>Edit the maps</summary>'
+        f'<form>{rows}<div><button type="submit">Verify and run</button> {reset}</div></form>'
+        f'<div class="irviz-map-answer" role="status">{reply.html if reply else ""}</div></details>'
+    )

@@ -1,0 +1,54 @@
+import { Explorer } from "./explorer.js";
+import { element } from "./dom.js";
+
+/** Answers from the screens that were drawn when the report was written. They are unpacked as they are needed. */
+class Archive {
+  live = false;
+  #elements = document.querySelectorAll('script[type="application/gzip"]');
+  #packs = new Map();
+  #asked = 0;
+
+  async open(root) {
+    this.index = await this.#pack(0);
+    this.state = this.index.state;
+    this.explorer = new Explorer(root, this);
+    await this.ask({});
+  }
+
+  #pack(number) {
+    if (!this.#packs.has(number)) {
+      const bytes = Uint8Array.from(atob(this.#elements[number].textContent), (letter) => letter.charCodeAt(0));
+      const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+      this.#packs.set(number, new Response(stream).json());
+    }
+    return this.#packs.get(number);
+  }
+
+  async #part(address) {
+    return address ? { ...(await this.#pack(address[0]))[address[1]], key: String(address) } : null;
+  }
+
+  async ask(change) {
+    const asked = ++this.#asked;
+    const state = (this.state = { ...this.state, ...change });
+    const { overview, views, stages } = this.index;
+    const variants = views[state.step][state.view];
+    const addresses = [...(variants[state.view === "maps" ? state.mapped : state.regions] ?? variants.usual)];
+    const op = state.selected && (await this.#part(stages[state.selected[0]])).ops[state.selected[1]];
+    if (state.view === "code" && state.near && op?.near && state.selected[0] === overview.steps[state.step].stage) {
+      addresses[1] = op.near;
+    }
+    const [left, right, inspector] = await Promise.all([addresses[0], addresses[1], op?.inspector].map((address) => this.#part(address)));
+    if (asked === this.#asked) this.explorer.draw({ state, controls: this.index.controls, overview, left, right, inspector });
+  }
+}
+
+const dark = matchMedia("(prefers-color-scheme: dark)");
+const followTheme = () => (document.documentElement.dataset.irvizTheme = dark.matches ? "dark" : "light");
+dark.addEventListener("change", followTheme);
+followTheme();
+
+const root = element("div");
+await new Archive().open(root);
+document.querySelector("main").replaceChildren(root);
+root.firstChild.focus({ preventScroll: true });

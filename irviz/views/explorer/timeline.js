@@ -1,0 +1,92 @@
+import { button, element } from "./dom.js";
+
+const SIGNS = { changed: "●", unchanged: "○", "wrong from here": "✗", failed: "✗", "switched off": "⊘", "not reached": "·" };
+
+/** The passes in order, with the quiet ones folded away, and a line about the chosen one. */
+export class Timeline {
+  #unfolded = false;
+
+  constructor(explorer) {
+    this.explorer = explorer;
+    this.node = element(".irviz-timeline");
+  }
+
+  #shown() {
+    const { overview, state } = this.explorer;
+    const all = overview.steps.map((entry, step) => ({ ...entry, step }));
+    return all.filter(({ quiet, step }) => this.#unfolded || !quiet || step === state.step);
+  }
+
+  #neighbour(direction) {
+    const beyond = this.#shown().filter(({ step }) => (step - this.explorer.state.step) * direction > 0);
+    return beyond.at(direction > 0 ? 0 : -1);
+  }
+
+  step(direction) {
+    const next = this.#neighbour(direction);
+    if (next) this.explorer.go({ step: next.step });
+  }
+
+  draw() {
+    const quiet = this.explorer.overview.steps.length - this.#shown().length;
+    const toggle = () => {
+      this.#unfolded = !this.#unfolded;
+      this.draw();
+      this.explorer.node.focus({ preventScroll: true });
+    };
+    const arrow = (sign, direction, label) =>
+      button(sign, () => this.step(direction), { "aria-label": label, title: `${label} (arrow key)`, disabled: !this.#neighbour(direction) });
+    const fold = button(this.#unfolded ? "fold them away" : `+ ${quiet} more`, toggle, {
+      class: "irviz-link irviz-fold",
+      title: "Passes that changed nothing, only worked out shapes, or were not reached",
+    });
+    this.node.replaceChildren(
+      element(
+        ".irviz-steps",
+        {},
+        element("span.irviz-label", {}, "Passes"),
+        arrow("‹", -1, "Previous pass"),
+        arrow("›", 1, "Next pass"),
+        this.#shown().map((entry) => this.#chip(entry)),
+        (quiet > 0 || this.#unfolded) && fold,
+      ),
+      this.#about(),
+    );
+  }
+
+  #chip({ step, name, mark, wrong, about }) {
+    const loud = mark === "failed" || mark === "wrong from here";
+    const chip = button(
+      [element("span.sign", {}, wrong && !loud ? "≠" : SIGNS[mark]), name, loud && element("em", {}, mark)],
+      () => this.explorer.go({ step }),
+      { "data-mark": mark, "data-wrong": wrong, "aria-current": step === this.explorer.state.step && "step", title: `${mark}. ${about}` },
+    );
+    chip.className = "irviz-step";
+    return chip;
+  }
+
+  #about() {
+    const { overview, state } = this.explorer;
+    const { name, about, mark, wrong, dialects, ops, pipeline } = overview.steps[state.step];
+    const position = state.step - 1;
+    const flip = ({ target }) => {
+      const others = state.skip.filter((skipped) => skipped !== position);
+      this.explorer.change({ skip: target.checked ? others : [...others, position] }, true);
+    };
+    const facts = [
+      state.step > 0 && mark !== "changed" && mark,
+      wrong && mark !== "wrong from here" && "results are wrong here",
+      `${ops.toLocaleString("en")} op${ops === 1 ? "" : "s"}`,
+      dialects.length > 0 && `dialects: ${dialects.join(", ")}`,
+    ];
+    return element(
+      ".irviz-about",
+      {},
+      element("strong", { title: pipeline }, name),
+      ` ${about} `,
+      element("span.irviz-muted", {}, facts.filter(Boolean).join(" · ")),
+      state.step > 0 &&
+        element("label.needs-kernel", {}, element("input", { type: "checkbox", checked: mark !== "switched off", onchange: flip }), "run this pass"),
+    );
+  }
+}

@@ -1,0 +1,208 @@
+"""What the explorer's controls are set to, and the lowering and the run that this asks for."""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from irviz.analysis.inputs import PRESETS, InputMaker, Sizing
+from irviz.analysis.words import count_of, listed
+from irviz.compiler.routes import source_dialect
+from irviz.errors import InputError, IrvizError, UsageError
+from irviz.executor.boundary import accept_arguments
+from irviz.ir import Shape, ShapedType, Value
+from irviz.trace.exploring.study import Study
+from irviz.trace.trace import Trace
+
+AUTOMATIC, GIVEN, DIRECT = "automatic", "as given", "direct"
+
+_FLOATS = ("f16", "bf16", "f32", "f64")
+_TORCH_DTYPES = (*_FLOATS, "i1", "si8", "ui8", "si16", "si32", "si64")
+_BUILTIN_DTYPES = (*_FLOATS, "i1", "i8", "ui8", "i16", "ui16", "i32", "ui32", "i64", "ui64")
+_SHORTEST_SLIDER = 8
+_MOST_OPS_TO_LINK_AT_ONCE = 150
+_MOST_AXES_TO_LINK_AT_ONCE = 24
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Each of the first four has an entry for every argument."""
+
+    sizes: tuple[tuple[int, ...], ...]
+    """For a dynamic axis, its size at run time."""
+    dynamic: tuple[tuple[bool, ...], ...]
+    dtypes: tuple[str, ...]
+    typed: tuple[str, ...]
+    via: str
+    skip: tuple[int, ...]
+    preset: str
+    linked: bool
+
+    @property
+    def shapes(self) -> list[Shape]:
+        return [
+            tuple(None if unknown else size for size, unknown in zip(*axes, strict=True))
+            for axes in zip(self.sizes, self.dynamic, strict=True)
+        ]
+
+    def with_shapes(self, shapes: Mapping[int, Shape]) -> "Settings":
+        sizes, dynamic = list(self.sizes), list(self.dynamic)
+        for position, shape in shapes.items():
+            old = dict(enumerate(sizes[position]))
+            sizes[position] = tuple(old.get(axis, 3) if size is None else size for axis, size in enumerate(shape))
+            dynamic[position] = tuple(size is None for size in shape)
+        return replace(self, sizes=tuple(sizes), dynamic=tuple(dynamic))
+
+
+class _SizedInputs(InputMaker):
+    """Gives the dynamic axes the sizes that their sliders say."""
+
+    def __init__(self, trace: Trace, sizes: Sequence[Sequence[int]]) -> None:
+        super().__init__([trace.stages[0]._module], trace._entry)
+        self._sizes = sizes
+
+    def sizing(self) -> Sizing:
+        usual = super().sizing()
+
+        def size(position: int, axis: int) -> int:
+            return self._sizes[position][-1 - axis] if self._sizes[position] else usual(position, axis)
+
+        return size
+
+
+class Program:
+    """The program that an explorer was opened on."""
+
+    def __init__(self, trace: Trace) -> None:
+        self._first = self._latest = trace
+        self.arguments = trace.stages[0]._source_function.body.arguments
+        self.given: tuple[np.ndarray, ...] | None = None
+        shapes = [getattr(argument.type, "shape", None) or () for argument in self.arguments]
+        few = len(trace.stages[0]._module.ops) <= _MOST_OPS_TO_LINK_AT_ONCE
+        self.initial = Settings(
+            sizes=tuple(tuple(size or 0 for size in shape) for shape in shapes),
+            dynamic=tuple(tuple(size is None for size in shape) for shape in shapes),
+            dtypes=tuple(str(getattr(argument.type, "element", "")) for argument in self.arguments),
+            typed=("",) * len(shapes),
+            via=trace._job.via or DIRECT,
+            skip=tuple(sorted(trace._job.skip)),
+            preset=AUTOMATIC,
+            linked=few and sum(map(len, shapes)) <= _MOST_AXES_TO_LINK_AT_ONCE,
+        )
+
+    @cached_property
+    def _links(self) -> list[list[tuple[int, int]]]:
+        with suppress(IrvizError):
+            return self._first._linked_dimensions()
+        return []
+
+    def position_of(self, argument: str | int) -> int:
+        names = [each.name for each in self.arguments]
+        if isinstance(argument, int) and 0 <= argument < len(names):
+            return argument
+        if (name := f"%{str(argument).removeprefix('%')}") in names and isinstance(argument, str):
+            return names.index(name)
+        raise UsageError(f"{argument!r} is no argument of @{self._first._entry}, which has {listed(names) or 'none'}.")
+
+    def controls(self, settings: Settings) -> dict[str, Any]:
+        """What there is to choose from."""
+        routed = source_dialect(self._first.stages[0]._module) in ("torch", "onnx") and self._first._job.passes is None
+        return {
+            "arguments": [
+                {
+                    "name": argument.name,
+                    "limits": [
+                        max(_SHORTEST_SLIDER, 2 * dict(enumerate(first)).get(axis, 0)) for axis in range(len(sizes))
+                    ],
+                    "dtypes": _dtypes_for(argument),
+                }
+                for argument, sizes, first in zip(self.arguments, settings.sizes, self.initial.sizes, strict=True)
+            ],
+            "links": self._links if settings.linked and self._has_first_ranks(settings) else [],
+            "routes": [DIRECT, "tosa", "stablehlo"] if routed else [],
+            "presets": [AUTOMATIC, *([GIVEN] if self.given is not None else []), *PRESETS],
+        }
+
+    def _has_first_ranks(self, settings: Settings) -> bool:
+        return list(map(len, settings.sizes)) == list(map(len, self.initial.sizes))
+
+    def study(self, settings: Settings) -> tuple[Study, Settings]:
+        """Lower and run. The settings come back with the sizes and the kind of inputs that were really used."""
+        trace = self._lowered(settings)
+        if settings.preset == GIVEN and not self._given_fit(trace, settings):
+            settings = replace(settings, preset=AUTOMATIC)
+        study = Study(trace, trace.check(*self._inputs(trace, settings)))
+        with suppress(IrvizError):
+            pairs = zip(settings.sizes, study.inputs, strict=True)
+            settings = replace(settings, sizes=tuple(array.shape if sizes else () for sizes, array in pairs))
+        return study, settings
+
+    def _lowered(self, settings: Settings) -> Trace:
+        job = self._first._job
+        options: dict[str, Any] = {
+            "via": None if settings.via == DIRECT else settings.via,
+            "skip": frozenset(settings.skip),
+        }
+        if settings.shapes != self.initial.shapes:
+            options["shapes"] = {
+                position: shape
+                for position, shape in enumerate(settings.shapes)
+                if shape or self.initial.sizes[position]
+            }
+        if settings.dtypes != self.initial.dtypes:
+            options["dtypes"] = {position: dtype for position, dtype in enumerate(settings.dtypes) if dtype}
+        if replace(job, **options) != self._latest._job:
+            self._latest = self._first._with(**options)
+        return self._latest
+
+    def _given_fit(self, trace: Trace, settings: Settings) -> bool:
+        try:
+            arrays = accept_arguments(trace.stages[0]._source_function, self.given or ())
+        except InputError:
+            return False
+        return all(array.shape == sizes for array, sizes in zip(arrays, settings.sizes, strict=True) if sizes)
+
+    def _inputs(self, trace: Trace, settings: Settings) -> Sequence[np.ndarray]:
+        """With none, `check` chooses its own, and tries the dynamic axes at several sizes."""
+        resized = any(map(any, settings.dynamic)) and settings.sizes != self.initial.sizes
+        if settings.preset == AUTOMATIC and not resized and not any(settings.typed):
+            return ()
+        if settings.preset == GIVEN:
+            arrays = self.given or ()
+        else:
+            arrays = _SizedInputs(trace, settings.sizes).preset(
+                "revealing" if settings.preset == AUTOMATIC else settings.preset
+            )
+        return [
+            _typed_values(text, argument.name, array.shape) if text.strip() else array
+            for text, argument, array in zip(settings.typed, self.arguments, arrays, strict=True)
+        ]
+
+
+def _dtypes_for(argument: Value) -> list[str]:
+    if not isinstance(argument.type, ShapedType):
+        return []
+    usual = _TORCH_DTYPES if argument.type.kind == "torch" else _BUILTIN_DTYPES
+    return list(dict.fromkeys([*usual, argument.type.element.text]))
+
+
+def _typed_values(text: str, name: str, shape: tuple[int, ...]) -> Any:
+    """Brackets only separate. Too few numbers are repeated, so that they outlast a slider's move."""
+    numbers = [_number(word, name) for word in re.findall(r"[^\s,;\[\]()]+", text.replace("−", "-"))]
+    if not 0 < len(numbers) <= max(prod(shape), 1):
+        raise InputError(f"{name} has {count_of(prod(shape), 'element')}, but {len(numbers)} values were typed for it.")
+    # As Python's own numbers, which an argument accepts in whatever dtype holds them.
+    return np.resize(np.array(numbers, object), shape).tolist()
+
+
+def _number(word: str, name: str) -> int | float:
+    word = {"true": "1", "false": "0"}.get(word.lower(), word)
+    for kind in (int, float):
+        with suppress(ValueError):
+            return kind(word)
+    raise InputError(f"{word!r}, typed for {name}, is not a number. Type numbers such as 1, -2.5, nan, inf or true.")
