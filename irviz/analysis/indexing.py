@@ -30,6 +30,10 @@ class Operand:
     shown: Value
     """What the user knows it as: the value before any casts, or the result for an output tensor."""
     is_output: bool
+    argument: Value | None
+    """Its element, as the body knows it."""
+    is_used: bool
+    """Whether the body uses that element."""
     map: AffineMap | None
     """None if the op has too few maps."""
     shape: tuple[int, ...]
@@ -85,15 +89,22 @@ class Indexing:
             return tuple(loop for loop, kind in enumerate(kinds) if kind == "reduction")
         return tuple(loop for loop in range(len(self.sizes)) if not any(loop in out.loops for out in self.outputs))
 
-    @cached_property
+    def alone_sizes_a_loop(self, operand: Operand) -> bool:
+        """As a pooling op's window does, which is there for its shape."""
+        others = {index for other in self.operands if other is not operand for index in other.indices}
+        return any(isinstance(index, Dim) and index not in others for index in operand.indices)
+
+    @property
     def arguments(self) -> dict[Operand, Value]:
-        """The name that each operand's element has in the body."""
-        blocks = self.op.regions[0].blocks if self.op.regions else ()
-        return dict(zip(self.operands, blocks[0].arguments if blocks else (), strict=False))
+        return {operand: operand.argument for operand in self.operands if operand.argument}
 
 
 def has_maps(op: Op) -> bool:
     return op.dialect == "linalg" and "indexing_maps" in op.attributes
+
+
+def has_body(op: Op) -> bool:
+    return bool(op.regions and op.regions[0].blocks and op.body.ops)
 
 
 def user_value(module: Module, value: Value) -> Value:
@@ -114,7 +125,12 @@ def indexing_of(module: Module, op: Op, shapes: Sequence[tuple[int, ...] | None]
     ]
     # The first axis that a loop indexes by itself gives its size. Where that is `?`, a later one has to equal it.
     sources: dict[int, tuple[int, int]] = {}
-    for position, (map_, shape) in enumerate(zip(maps, known, strict=True)):
+    fitting = [
+        bool(map_ and (map_.dim_count, map_.symbol_count, len(map_.results)) == (loop_count, 0, len(shape)))
+        for map_, shape in zip(maps, known, strict=True)
+    ]
+    for position in sorted(range(len(maps)), key=lambda position: not fitting[position]):
+        map_, shape = maps[position], known[position]
         for axis, index in enumerate(map_.results[: len(shape)] if map_ else ()):
             if isinstance(index, Dim):
                 earlier, earlier_axis = sources.setdefault(index.position, (position, axis))
@@ -124,13 +140,16 @@ def indexing_of(module: Module, op: Op, shapes: Sequence[tuple[int, ...] | None]
     sizes = tuple(ASSUMED_SIZE if size is None else size for size in found)
 
     first_output = len(op.operands) - _output_count(op)
+    arguments = op.body.arguments if has_body(op) else ()
     operands = []
     for position, (value, map_, shape) in enumerate(zip(op.operands, maps, known, strict=True)):
-        fits = bool(map_ and (map_.dim_count, map_.symbol_count, len(map_.results)) == (loop_count, 0, len(shape)))
-        result = position - first_output
+        fits, result = fitting[position], position - first_output
         shown = op.results[result] if 0 <= result < len(op.results) else user_value(module, value)
         settled = _settled(shape, map_ if fits else None, sizes)
-        operands.append(Operand(value, shown, result >= 0, map_, settled, None in shape, fits))
+        argument = arguments[position] if position < len(arguments) else None
+        operands.append(
+            Operand(value, shown, result >= 0, argument, argument in module.users, map_, settled, None in shape, fits)
+        )
     sized_by = tuple(
         (operands[sources[loop][0]], sources[loop][1]) if loop in sources else None for loop in range(loop_count)
     )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from irviz.analysis.indexing import has_maps, indexing_of
+from irviz.analysis.indexing import has_maps, indexing_of, user_value
 from irviz.analysis.inputs import example_inputs
 from irviz.analysis.words import count_of, listed
 from irviz.errors import CannotRun, IrvizError, LimitExceeded, UsageError
@@ -37,9 +37,11 @@ def stage_maps(stage: "Stage", arrays: Sequence[Any], op: int | str | None, poin
     operands = captured = remark = None
     try:
         if arguments is None:
-            arguments = example_inputs(_stages_to(stage)[0]._module, stage._source_function.attributes["sym_name"])
+            entry = stage._source_function.attributes["sym_name"]
+            arguments = stage._examples or example_inputs(_stages_to(stage)[0]._module, entry)
         recording = record(module, stage._source_function, arguments)
         operands, captured = values_for(module, chosen, recording)
+        operands = with_source_signedness(stage, chosen, operands)
         if recording.error and stage.valid and recording.operands(chosen) is None:
             remark = f"With these inputs the stage stops before it comes to this op: {recording.error}"
     except (CannotRun, LimitExceeded) as error:
@@ -80,6 +82,18 @@ def values_for(module: Module, op: Op, recording: Recording) -> tuple[list[Any],
         ],
         {value: values[value] for value in wanted if value in values and module.producers.get(value) not in inside},
     )
+
+
+def with_source_signedness(stage: "Stage", op: Op, operands: Sequence[Any]) -> list[Any]:
+    """An argument that the source declared as `ui8` is `i8` by now, but its user still knows it as 200, not -56."""
+    function = stage._module.symbols.get(stage._source_function.attributes["sym_name"])
+    pairs = zip(function.body.arguments if function else (), stage._source_function.body.arguments, strict=False)
+    declared = {argument: getattr(source.type, "dtype", None) for argument, source in pairs}
+    dtypes = (declared.get(user_value(stage._module, value)) for value in op.operands)
+    return [
+        array.view(dtype) if array is not None and dtype is not None and dtype.kind == "u" else array
+        for array, dtype in zip(operands, dtypes, strict=True)
+    ]
 
 
 def _is_uninitialised(module: Module, recording: Recording, value: Value) -> bool:

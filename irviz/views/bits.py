@@ -23,8 +23,8 @@ def as_bytes(name: str, array: np.ndarray) -> np.ndarray:
         )
     if (outside := (array < -128) | (array > 255)).any() if array.itemsize > 1 else False:
         raise UsageError(
-            f"bits=True shows 8-bit integers, from -128 to 255, but {name or 'the array'} has {array[outside].flat[0]}. "
-            "To see what is left of it in eight bits, pass np.array(...).astype(np.uint8)."
+            f"bits=True shows 8-bit integers, from -128 to 255, but {name or 'the array'} has "
+            f"{array[outside].flat[0]}. To see what is left of it in eight bits, pass np.array(...).astype(np.uint8)."
         )
     signed = array.dtype == np.int8 or (array.dtype.kind == "i" and bool((array < 0).any()))
     return array.astype(np.int8 if signed else np.uint8)
@@ -57,7 +57,8 @@ def bit_table(arrays: Sequence[tuple[str, np.ndarray, np.ndarray]]) -> tuple[Dra
             x, tone = left + place * _BIT, "" if bit == "0" else "above" if place else "below"
             markup += (
                 f'<g class="cell {tone}{" differs" * bool(differs)}"><rect x="{x + 1:.0f}" y="{top + 1}" width="{_BIT - 2}" '
-                f'height="{_ROW - 2}" fill-opacity="0.5"/><text x="{x + _BIT / 2:.0f}" y="{top + 16}">{bit}</text></g>'
+                f'height="{_ROW - 2}" fill-opacity="0.5"/>'
+                f'<text x="{x + _BIT / 2:.0f}" y="{top + 16}">{bit}</text></g>'
             )
         markup += _reading(byte, unsigned_at, top + 16, "" if is_signed else "name")
         markup += _reading(signed, signed_at, top + 16, "name" if is_signed else "")

@@ -22,6 +22,8 @@ class Axis:
     label: Line
     css_class: str = ""
     current: int | None = None
+    sound: range | None = None
+    """Indices outside this range are marked as wrong."""
 
 
 def grid_layout(
@@ -30,7 +32,7 @@ def grid_layout(
     """Cells that hold `texts` while those fit, then plain tiles, then smaller tiles and a window."""
     cells = [_TILE]
     if texts:
-        cells.insert(0, (max(26, round(max(map(len, texts)) * _CHARACTER) + 9), _WRITTEN_HEIGHT))
+        cells.insert(0, (max(26, round(max(map(len, texts)) * _CHARACTER) + 8), _WRITTEN_HEIGHT))
     for cell in cells:
         if layout := whole_layout(extents, cell, page, upright):
             return layout
@@ -124,7 +126,7 @@ def _spans(layout: Layout, axes: Sequence[int], level: int, cell: int) -> Iterat
 
 
 def _tick(number: int, axis: Axis, index: int, placement: str, text: str) -> str:
-    on = " on" if index == axis.current else ""
+    on = " on" * (index == axis.current) + " beyond" * (axis.sound is not None and index not in axis.sound)
     return f'<text class="tick {axis.css_class}{on}" data-tick="{number},{index}" {placement}>{text}</text>'
 
 
@@ -143,7 +145,7 @@ def _across_headers(layout: Layout, axes: Sequence[Axis]) -> tuple[str, float]:
         y = (level + 1 - len(layout.across)) * _HEADER - 5
         spans = list(_spans(layout, layout.across, level, layout.cell[0]))
         named = not innermost and _width(axis.label + f" = {indices[-1]}") <= spans[0][2] + 6
-        every = _tick_every(_widest(indices) + 4, layout.steps()[number])
+        every = _tick_every(_widest(indices) * 1.5, layout.steps()[number])
         for index, start, length in spans:
             if index % every == 0 or len(indices) == 1:
                 text = f"{axis.label.markup} = {index}" if named else str(index)

@@ -3,13 +3,15 @@
 import io
 import re
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 
 import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
 from matplotlib.colors import LinearSegmentedColormap, to_rgba
 from matplotlib.figure import Figure
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
 
 from irviz.views.drawing import Drawing
 from irviz.views.grid import holds_text
@@ -26,6 +28,7 @@ _SPECIAL = "#b84fd6"
 _TEXT, _BAD = "#010203", "#040506"
 _VARIABLES = {_TEXT: "var(--irviz-text)", _BAD: "var(--irviz-bad)"}
 _MOST_OUTLINED = 1500
+_XLINK = 'xmlns:xlink="http://www.w3.org/1999/xlink"'
 _BAR = (150, 10)
 
 
@@ -59,9 +62,8 @@ def heat_cells(layout: Layout, values: np.ndarray, scale: float, texts: Sequence
             [(inset, inset), (width - inset, inset), (width - inset, height - inset), (inset, height - inset)]
         )
         boxes = np.stack([lefts[marked], tops[marked]], axis=-1)[:, None] + corners
-        axes.add_collection(
-            PolyCollection(boxes, facecolors="none", edgecolors=_BAD, lw=1 + 1.5 * margin, clip_on=False)
-        )
+        outlines = Path.make_compound_path_from_polys(boxes)
+        axes.add_artist(PathPatch(outlines, fill=False, edgecolor=_BAD, linewidth=1 + 1.5 * margin, clip_on=False))
         return _svg(axes, layout.size)
 
 
@@ -73,7 +75,7 @@ def colour_bar(low: float, high: float, scale: float) -> Drawing:
     return Drawing(_BAR[0], 28, f'<g class="irviz-grid">{bar}{labels}</g>')
 
 
-def _settings() -> "matplotlib.style.context":  # type: ignore[valid-type]
+def _settings() -> AbstractContextManager[None]:
     return matplotlib.style.context(["default", {"svg.fonttype": "none", "svg.hashsalt": "irviz"}])
 
 
@@ -91,7 +93,7 @@ def _svg(axes: Axes, size: Size) -> str:
     axes.figure.savefig(file, format="svg", transparent=True, metadata={"Date": None})  # type: ignore[union-attr]
     document = file.getvalue()
     # Its style sheet would reach the whole notebook, and its ids would clash with those of the next picture.
-    drawing = re.sub(r' id="(?!C\d|m[0-9a-f]{10})[^"]*"', "", document[document.index('<g id="figure_1"') :])
+    drawing = re.sub(r' id="[^"]*"', "", document[document.index('<g id="figure_1"') :])
     for stand_in, variable in _VARIABLES.items():
         drawing = drawing.replace(stand_in, variable)
-    return f'<svg xmlns:xlink="http://www.w3.org/1999/xlink" width="{size[0]}" height="{size[1]}" overflow="visible">{drawing}'
+    return f'<svg {_XLINK} width="{size[0]}" height="{size[1]}" overflow="visible">{drawing}'

@@ -152,9 +152,11 @@ def _heat_map(tensor: _Tensor, scale: float) -> Drawing:
     texts = texts_if_few(tensor.array, tensor.digits)
     layout = grid_layout(tensor.extents, texts, _LARGE_PAGE, tensor.focus)
     if not holds_text(layout):
-        wholes = (whole_layout(tensor.extents, (side, side), _PIXEL_PAGE) for side in (20, 13, 8, 4, 2))
-        least = (13, 13) if tensor.array.ndim == 1 else (4, 4)
-        layout = next(filter(None, wholes), None) or window_layout(tensor.extents, least, _PIXEL_PAGE, tensor.focus)
+        is_strip = tensor.array.ndim == 1
+        page = _LARGE_PAGE if is_strip else _PIXEL_PAGE
+        cells = [(side, 20 if is_strip else side) for side in (20, 13, 8, 4, 2)]
+        wholes = (whole_layout(tensor.extents, cell, page) for cell in cells)
+        layout = next(filter(None, wholes), None) or window_layout(tensor.extents, cells[-2], page, tensor.focus)
     shown = layout.cut(tensor.array)
     parts = [with_axes(layout, tensor.axes, heat_cells(layout, shown, scale, texts or [], layout.cut(tensor.differs)))]
     key = []

@@ -23,7 +23,7 @@ def generic(loops, *operands, body="%r = arith.negf %e0 : f32", reductions=(), e
     ins = f"ins({', '.join(names[:-1])} : {', '.join(types[:-1])})" if names[:-1] else ""
     gives = f"-> {types[-1]}" if kind == "tensor" else ""
     return read(f"""
-        func.func @f({", ".join(f"{name}: {type_}" for name, type_ in zip(names, types, strict=True))}) {gives} {{
+        func.func @f({_arguments(names, types)}) {gives} {{
           {"%y = " if gives else ""}linalg.generic {{indexing_maps = [{maps}], iterator_types = [{kinds}]}}
               {ins} outs({names[-1]} : {types[-1]}) {{
           ^bb0({elements}):
@@ -38,7 +38,7 @@ def named(op, *operands, attributes=""):
     """The stage of a function of one named op. Each operand is (name, shape), the output last."""
     names, types = [f"%{name}" for name, _ in operands], [tensor(shape) for _, shape in operands]
     return read(f"""
-        func.func @f({", ".join(f"{name}: {type_}" for name, type_ in zip(names, types, strict=True))}) -> {types[-1]} {{
+        func.func @f({_arguments(names, types)}) -> {types[-1]} {{
           %y = linalg.{op} {attributes} ins({", ".join(names[:-1])} : {", ".join(types[:-1])})
               outs({names[-1]} : {types[-1]}) -> {types[-1]}
           return %y : {types[-1]}
@@ -52,6 +52,10 @@ def matmul(rows=2, inner=4, columns=3):
 def convolution(channels=2, filters=3, side=5):
     image, result = (1, channels, side, side), (1, filters, side - 2, side - 2)
     return named("conv_2d_nchw_fchw", ("image", image), ("filter", (filters, channels, 3, 3)), ("init", result))
+
+
+def _arguments(names, types):
+    return ", ".join(f"{name}: {type_}" for name, type_ in zip(names, types, strict=True))
 
 
 def read(text):

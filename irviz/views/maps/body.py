@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from irviz.ir import Module, Op, ScalarType, Value
+from irviz.analysis.blame.symptoms import name_of
+from irviz.analysis.indexing import has_body
+from irviz.ir import Op, ScalarType, Value
 from irviz.views.drawing import Line, joined, span
-from irviz.views.maps.notation import cell_line, point_line, short
+from irviz.views.maps.notation import cell_line, short
 from irviz.views.maps.scene import Scene
 from irviz.views.numbers import number_texts
 
@@ -18,13 +20,14 @@ _SYMBOLS = {
     **dict.fromkeys(("subf", "subi"), "-"),
     **dict.fromkeys(("mulf", "muli"), "×"),
     **dict.fromkeys(("divf", "divsi", "divui"), "/"),
-    "andi": "and", "ori": "or", "xori": "xor", "shli": "<<", "shrsi": ">>", "shrui": ">>",
+    "andi": "and",
+    "ori": "or",
+    "xori": "xor",
+    "shli": "<<",
+    "shrsi": ">>",
+    "shrui": ">>",
 }
 _RELATIONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
-_PREDICATES = {
-    "arith.cmpi": ["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"],
-    "arith.cmpf": ["false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "ueq", "ugt", "uge", "ult", "ule", "une", "uno", "true"],
-}
 
 
 class Numbers:
@@ -53,17 +56,21 @@ class Numbers:
         return span(text, css_class, room=max(map(len, texts)), column=list(self.texts).index((value, unsigned)))
 
 
-def body_lines(module: Module, scene: Scene, numbers: Numbers) -> list[Line]:
+def body_lines(scene: Scene, numbers: Numbers) -> list[Line]:
     indexing, point = scene.indexing, scene.point
-    if not indexing.op.regions or not indexing.op.regions[0].blocks or not indexing.op.body.ops:
+    if not has_body(indexing.op):
         return []
     *ops, last = indexing.op.body.ops
     names = _names(scene)
     rows: list[tuple[Line, Line]] = []
-    for operand, argument in indexing.arguments.items():
-        if argument in module.users or not operand.is_output:
-            number = numbers.line(argument, css_class="strong") if argument in numbers else Line()
-            remark = number if argument in module.users else span("never used", "wrong")
+    for operand in indexing.operands:
+        if (argument := operand.argument) and (operand.is_used or not operand.is_output):
+            number = numbers.line(argument, scene.is_unsigned(operand), "strong") if argument in numbers else Line()
+            remark = (
+                number
+                if operand.is_used
+                else span("never used", "faint" if indexing.alone_sizes_a_loop(operand) else "wrong")
+            )
             rows.append((span(f"{names[argument]} = ") + cell_line(indexing, operand, point), remark))
     for position, op in enumerate(ops):
         if len(ops) <= MOST_OPS or not MOST_OPS - 4 <= position < len(ops) - 3:
@@ -72,8 +79,8 @@ def body_lines(module: Module, scene: Scene, numbers: Numbers) -> list[Line]:
             rows.append((span(f"… {len(ops) - MOST_OPS + 1} more ops", "faint"), Line()))
     for output, value in zip(indexing.outputs, last.operands, strict=False):
         written = cell_line(indexing, output, point) + f" = {names.get(value, short(value.name))}"
-        rows.append((written, numbers.line(value, css_class="strong") if value in numbers else Line()))
-    title = span("Body", "strong") + (span(" at ") + point_line(indexing, point) if point else "")
+        rows.append((written, numbers.line(value, scene.is_unsigned(output), "strong") if value in numbers else Line()))
+    title = span("Body", "strong") + span(f"  of {indexing.op.name}", "faint")
     width = max((left.columns for left, _ in rows), default=0) + 2
     return [title, *(left.padded(width) + right if right.text else left for left, right in rows)]
 
@@ -82,17 +89,16 @@ def _names(scene: Scene) -> dict[Value, str]:
     """A named op's body is not in the text, so its values get names here."""
     indexing = scene.indexing
     made = [result for op in indexing.op.body.ops for result in op.results]
-    names = {argument: f"%in{n}" for n, (operand, argument) in enumerate(indexing.arguments.items())}
+    names = {argument: f"%in{n}" for n, argument in enumerate(indexing.op.body.arguments)}
     for n, output in enumerate(indexing.outputs):
-        if output in indexing.arguments:
-            names[indexing.arguments[output]] = f"%out{n if len(indexing.outputs) > 1 else ''}"
+        if output.argument:
+            names[output.argument] = f"%out{n if len(indexing.outputs) > 1 else ''}"
     names |= {value: f"%t{n}" for n, value in enumerate(made)}
     return {value: name if value.name.startswith("%implicit") else short(value.name) for value, name in names.items()}
 
 
-def _predicate(op: Op) -> str | None:
-    predicate = op.attributes.get("predicate") if op.name in _PREDICATES else None
-    return _PREDICATES[op.name][predicate] if isinstance(predicate, int) else predicate
+def _predicate(op: Op) -> str:
+    return name_of(op).partition(" ")[2]
 
 
 def _statement(op: Op, names: dict[Value, str]) -> str:
@@ -112,7 +118,7 @@ def _reads_unsigned(op: Op) -> bool | None:
     """None for an op to which the sign makes no difference."""
     name = op.name.partition(".")[2]
     if op.name == "arith.cmpi":
-        return {"u": True, "s": False}.get((_predicate(op) or "?")[0])
+        return {"u": True, "s": False}.get(_predicate(op)[0])
     if name.endswith("ui") and name != "fptoui" or name == "uitofp":
         return True
     return False if name.endswith("si") and name != "fptosi" or name in ("sitofp", "index_cast") else None
@@ -129,8 +135,8 @@ def _arithmetic(op: Op, numbers: Numbers) -> Line:
         return results
     if name in _SYMBOLS:
         return joined(f" {_SYMBOLS[name]} ", operands) + " = " + results
-    if relation := _RELATIONS.get((_predicate(op) or "")[-2:]):
+    if relation := _RELATIONS.get(_predicate(op)[-2:]):
         return joined(f" {relation} ", operands) + " is " + results
     if name == "select":
-        return operands[0] + " ? " + operands[1] + " : " + operands[2] + " = " + results
+        return operands[0] + " picks " + results
     return span(f"{name}(") + joined(", ", operands) + ") = " + results

@@ -20,7 +20,7 @@ def headline(module: Module, scene: Scene) -> str:
     if scene.faults:
         return scene.faults[0].headline
     indexing = scene.indexing
-    inputs = [operand for operand in indexing.inputs if not _is_unused(module, indexing, operand)]
+    inputs = [operand for operand in indexing.inputs if operand.is_used]
     if any(op.name == "linalg.index" for op in indexing.op.walk()):
         sources = [*map(_element, inputs), "the loops' indices"]
     else:
@@ -32,21 +32,24 @@ def headline(module: Module, scene: Scene) -> str:
     return sentence
 
 
-def notes(module: Module, scene: Scene) -> list[str]:
+def notes(scene: Scene) -> list[str]:
     indexing = scene.indexing
     if scene.faults:
         found = [scene.faults[0].detail, *(f"Also: {fault.headline}." for fault in scene.faults[1:4])]
     elif not all(indexing.sizes):
         found = [f"d{indexing.sizes.index(0)} has size 0, so the body never runs."]
     else:
-        found = [note for operand in indexing.operands for note in _how_used(module, indexing, operand)]
+        found = [note for operand in indexing.operands for note in _how_used(indexing, operand)]
     if assumed := [operand.name for operand in indexing.operands if operand.assumed]:
         found.append(f"With no array for {listed(dict.fromkeys(assumed))}, each ? is drawn at an example size.")
     return list(dict.fromkeys([*found, *filter(None, [scene.remark])]))
 
 
-def shading_note(scene: Scene) -> str | None:
+def point_note(scene: Scene) -> str | None:
     """maps.js words it alike as the point moves."""
+    for operand in scene.indexing.operands:
+        if scene.point is not None and operand.fits and not operand.holds(operand.cell_at(scene.point)):
+            return f"This point goes outside {operand.name}, so the body has no values here."
     if scene.focus is None or scene.point is None or scene.shaded is None:
         return None
     cell = ", ".join(map(str, scene.focus.cell_at(scene.point)))
@@ -65,31 +68,33 @@ def _loops(loops: tuple[int, ...] | list[int]) -> str:
     return listed(f"d{loop}" for loop in loops)
 
 
-def _is_unused(module: Module, indexing: Indexing, operand: Operand) -> bool:
-    return operand in indexing.arguments and indexing.arguments[operand] not in module.users
-
-
 def _how_combined(module: Module, indexing: Indexing) -> str:
-    if all(_is_unused(module, indexing, output) for output in indexing.outputs):
+    if not any(output.is_used for output in indexing.outputs):
         return "keeping only the last value"
-    yielded = indexing.op.body.ops[-1].operands if indexing.arguments and indexing.op.body.ops else ()
+    yielded = indexing.op.body.ops[-1].operands
     if len(yielded) == len(indexing.outputs) == 1 and (last := module.producers.get(yielded[0])):
-        running = indexing.arguments.get(indexing.outputs[0])
-        if last.dialect == "arith" and last.operands.count(running) == 1 and module.users[running] == [last]:  # type: ignore[index]
+        running = indexing.outputs[0].argument
+        if (
+            last.dialect == "arith"
+            and running
+            and last.operands.count(running) == 1
+            and module.users[running] == [last]
+        ):
             return "combined" if "extended" in last.name else _COMBINED.get(last.name[6:9], "combined")
     return "combined"
 
 
-def _how_used(module: Module, indexing: Indexing, operand: Operand) -> Iterator[str]:
+def _how_used(indexing: Indexing, operand: Operand) -> Iterator[str]:
     running = [loop for loop, size in enumerate(indexing.sizes) if size > 1]
     missing = [loop for loop in running if loop not in operand.loops]
     if operand.is_output:
-        if missing and not _is_unused(module, indexing, operand):
+        if missing and operand.is_used:
             steps = prod(indexing.sizes[loop] for loop in missing)
             yield f"Each cell of {operand.name} is updated {steps:,} times."
         return
-    if _is_unused(module, indexing, operand):
-        yield f"The body never uses {operand.name}."
+    if not operand.is_used:
+        for_shape = indexing.alone_sizes_a_loop(operand)
+        yield f"Only the shape of {operand.name} matters." if for_shape else f"The body never uses {operand.name}."
         return
     if sliding := [index for index in operand.indices if _slides(index.dims, indexing)]:
         window = [prod(indexing.sizes[loop] for loop in index.dims & {*indexing.reductions}) for index in sliding]

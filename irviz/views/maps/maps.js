@@ -54,7 +54,8 @@ class MapsPicture {
     this.rows = new Map(data.points.map((point, row) => [point, row]));
     this.columns = data.columns.map((column) => column.split(" "));
     this.grids = [...element.querySelectorAll("[data-loops], [data-grid]")].flatMap((panel) => this.readGrid(panel));
-    // A view is a point, and the operand whose cell is followed. `cell` is set only for one that no point touches.
+    // A view is a point, and the operand whose cell is followed. It has `cell` if no point touches that cell, and is
+    // `unfinished` if it was reached by going through the loops.
     this.pinned = { point: element.dataset.point.split(",").map(Number), focus: data.focus };
     this.addControls();
     this.listen();
@@ -84,7 +85,8 @@ class MapsPicture {
       if (size < 2) return null;
       const label = add(bar, "label", { className: `loop d${loop % 8}`, textContent: `d${loop}` });
       const slider = add(label, "input", { type: "range", min: 0, max: size - 1 });
-      slider.oninput = () => this.pin({ ...this.pinned, point: this.pinned.point.with(loop, slider.valueAsNumber) });
+      slider.style.accentColor = `var(--irviz-d${loop % 8})`;
+      slider.oninput = () => this.pin({ point: this.pinned.point.with(loop, slider.valueAsNumber), focus: this.pinned.focus });
       return slider;
     });
     add(bar, "span", { className: "irviz-muted", textContent: "Point at any cell; click to keep it." });
@@ -137,13 +139,14 @@ class MapsPicture {
       point[loop] = (next + this.sizes[loop]) % this.sizes[loop];
       if (point[loop] === next) break;
     }
-    this.pin({ point, focus: this.usualFocus }, keepsPlaying);
+    this.pin({ point, focus: this.usualFocus, unfinished: true }, keepsPlaying);
   }
 
   play() {
     if (this.timer) return this.pause();
     const atEnd = () => this.pinned.point.every((at, loop) => at === this.sizes[loop] - 1);
     this.playButton.textContent = "Pause";
+    if (!this.pinned.unfinished) this.pin({ point: this.sizes.map(() => 0), focus: this.usualFocus, unfinished: true }, true);
     this.timer = setInterval(() => {
       this.step(1, true);
       if (atEnd() || !this.element.isConnected) this.pause();
@@ -156,7 +159,7 @@ class MapsPicture {
     this.playButton.textContent = "Play";
   }
 
-  draw({ point, focus, cell, complete }) {
+  draw({ point, focus, cell, complete, unfinished }) {
     const cellAt = (indices, at) => indices.map((index) => mapsIndex(index, at));
     const operand = this.operands[focus];
     const followed = operand && (cell ?? cellAt(operand.indices, point));
@@ -176,18 +179,37 @@ class MapsPicture {
         tick.classList.toggle("on", current[axis] === index);
       }
       this.write(`[data-cell="${grid.position}"]`, () => grid.values.get(current.join()) ?? "…");
+      if (this.operands[grid.position]?.output) this.fillOutput(grid, unfinished && point);
     }
     const row = this.rows.get(point.join());
     this.write("[data-loop]", ({ loop }) => point[loop]);
     this.write("[data-axis]", ({ operand, axis }) => mapsIndex(this.operands[operand].indices[axis], point));
     this.write("[data-column]", ({ column }) => this.columns[column][row] ?? "…");
     this.sliders.forEach((slider, loop) => slider && (slider.value = point[loop]));
-    const missing = this.rows.size && row === undefined && !this.element.querySelector(".outside.current");
+    const overrun = this.operands.find((each) => each && cellAt(each.indices, point).some((at, axis) => at < 0 || at >= each.shape[axis]));
+    const missing = this.rows.size && row === undefined && !overrun;
     const key = [
       operand ? this.shadingNote(operand, followed, sharing) : "",
+      overrun ? `This point goes outside ${overrun.name}, so the body has no values here.` : "",
       missing ? `This picture has no arithmetic for that point: draw it with point=(${point.join(", ")}).` : "",
     ];
     this.element.querySelector(".irviz-maps-key").textContent = key.join(" ").trim();
+  }
+
+  // While stepping, an output holds only what has been written up to the point, if all of that came with the picture.
+  fillOutput(grid, upTo) {
+    const written = this.columns[grid.panel.querySelector("[data-column]")?.dataset.column];
+    const replays = upTo && written && this.rows.size === this.sizes.reduce((all, size) => all * size);
+    const values = replays ? new Map() : grid.values;
+    const order = (point) => point.reduce((earlier, at, loop) => earlier * this.sizes[loop] + at, 0);
+    for (const [key, row] of replays ? this.rows : []) {
+      const point = key.split(",").map(Number);
+      if (order(point) <= order(upTo)) values.set(grid.indices.map((index) => mapsIndex(index, point)).join(), written[row]);
+    }
+    for (const [at, cell] of grid.cells) {
+      const text = cell.querySelector(":scope > text:last-child");
+      if (text) text.textContent = values.get(at) ?? "";
+    }
   }
 
   write(selector, textOf) {

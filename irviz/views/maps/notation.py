@@ -46,10 +46,10 @@ def point_line(indexing: Indexing, point: tuple[int, ...]) -> Line:
 def cell_line(indexing: Indexing, operand: Operand, point: tuple[int, ...] | None) -> Line:
     """`%x[1, 2]` at a point, or `%x[d0, d1]` at none."""
     name = span(short(operand.name))
-    if not operand.indices:
+    if not (operand.map and operand.map.results):
         return name
-    if point is None:
-        return name + "[" + joined(", ", map(index_line, operand.indices)) + "]"
+    if point is None or not operand.fits:
+        return name + "[" + joined(", ", map(index_line, operand.map.results)) + "]"
     indices = (
         span(
             str(index.evaluate(point)),

@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from html import escape
+from math import inf
 from typing import Any
 
 from irviz.analysis.indexing import has_maps
@@ -14,13 +15,13 @@ from irviz.ir import AffineExpr, Binary, Dim, Module, Op, Value
 from irviz.views.drawing import Line, column, paragraph, rows, span
 from irviz.views.files import asset
 from irviz.views.maps.body import Numbers, body_lines
-from irviz.views.maps.caption import headline, notes, shading_note
+from irviz.views.maps.caption import headline, notes, point_note
 from irviz.views.maps.notation import loop_class
 from irviz.views.maps.panels import Panel, loops_panel, operand_panel
 from irviz.views.maps.scene import Scene, scene_of
 from irviz.views.picture import Picture
 
-_PAGE_WIDTH, _PAGE_COLUMNS, _GAP = 1000, 110, 28
+_PAGE_WIDTH, _PAGE_COLUMNS, _GAP = 1100, 110, 28
 # A user's name may look like a loop: `%d1`, `%x.d1`.
 _NAME_OR_LOOP = re.compile(r"%[\w$.#-]*[\w$]|\bd(\d+)\b")
 
@@ -41,28 +42,36 @@ def maps_picture(
         raise UsageError(f"{op!r} has no indexing maps. Choose a linalg op that has, such as a linalg.generic.")
     scene = scene_of(module, op, operands, captured or {}, point)
     numbers = Numbers(scene)
-    reads = [loops_panel(scene), *(operand_panel(scene, operand, numbers) for operand in scene.indexing.inputs)]
+    loops = [loops_panel(scene)]
+    if body := body_lines(scene, numbers):
+        loops.append(Panel(paragraph(body), body))
+    # An input that is at fault goes first, next to the loops that it does not fit.
+    inputs = sorted(
+        scene.indexing.inputs, key=lambda operand: all(fault.operand is not operand for fault in scene.faults)
+    )
+    reads = [operand_panel(scene, operand, numbers) for operand in inputs]
     writes = [operand_panel(scene, operand, numbers) for operand in scene.indexing.outputs]
-    if body := body_lines(module, scene, numbers):
-        writes.insert(0, Panel(paragraph(body), body))
-    title, details, key = headline(module, scene), " ".join([f"{op!r}.", *notes(module, scene)]), shading_note(scene)
+    title, details, key = headline(module, scene), " ".join(notes(scene)), point_note(scene)
 
     def svg() -> str:
         lines = [_svg_words(line, "wrong" if scene.faults else "strong") for line in _wrapped(title)]
         lines += map(_svg_words, _wrapped(details))
-        groups = [rows((panel.drawing for panel in group), _GAP, _PAGE_WIDTH) for group in (reads, writes)]
+        left = column((panel.drawing for panel in loops), 16)
+        right = [rows((panel.drawing for panel in group), _GAP, _PAGE_WIDTH - left.width) for group in (reads, writes)]
+        panels = rows([left, column(right, 16)], _GAP, inf)
         footer = paragraph([span(line, "faint") for line in _wrapped(key or "")])
-        return column([paragraph(lines), *groups, footer], 16).svg()
+        return column([paragraph(lines), panels, footer], 16).svg()
 
     html = (
         f'<div class="irviz-maps" data-point="{",".join(map(str, scene.point or ()))}" '
         f"data-maps='{_script_data(scene, numbers)}'>"
         f'<div class="irviz-prose heading{" bad" * bool(scene.faults)}">{_html_words(title)}</div>'
         f'<div class="irviz-prose muted">{_html_words(details)}</div>'
-        f'<div class="irviz-maps-controls"></div><div class="irviz-maps-panels">{_group(reads)}{_group(writes)}</div>'
+        f'<div class="irviz-maps-controls"></div><div class="irviz-maps-panels">'
+        f"{_side(loops)}{_side(reads, writes)}</div>"
         f'<div class="irviz-maps-key irviz-muted">{escape(key or "")}</div></div>'
     )
-    blocks = ["\n  ".join(line.text for line in panel.lines) for panel in (*reads, *writes)]
+    blocks = ["\n  ".join(line.text for line in panel.lines) for panel in (loops[0], *reads, *writes, *loops[1:])]
     text = "\n".join([*_wrapped(title), *_wrapped(details), "", *blocks])
     return Picture(html, text, svg, ("grid.css", "maps/maps.css"))
 
@@ -94,9 +103,12 @@ def _svg_words(words: str, css_class: str = "") -> Line:
     return Line(f'<tspan class="{css_class}">{markup}</tspan>', words, len(words))
 
 
-def _group(panels: Sequence[Panel]) -> str:
-    inner = "".join(f"<div {panel.attributes}>{panel.drawing.svg()}</div>" for panel in panels)
-    return f'<div class="irviz-maps-group">{inner}</div>'
+def _side(*groups: Sequence[Panel]) -> str:
+    """The left or right of the page. It asks for the width of its widest panel, and wraps the others if it must."""
+    widest = max((panel.drawing.width for group in groups for panel in group), default=0)
+    inner = ("".join(f"<div {panel.attributes}>{panel.drawing.svg()}</div>" for panel in group) for group in groups)
+    markup = "".join(f'<div class="irviz-maps-group">{panels}</div>' for panels in inner if panels)
+    return f'<div class="irviz-maps-side" style="flex-basis:{widest + 1:.0f}px">{markup}</div>'
 
 
 def _script_data(scene: Scene, numbers: Numbers) -> str:
@@ -105,7 +117,12 @@ def _script_data(scene: Scene, numbers: Numbers) -> str:
     data = {
         "sizes": indexing.sizes,
         "operands": [
-            {"name": operand.name, "output": operand.is_output, "indices": list(map(_tree, operand.indices))}
+            {
+                "name": operand.name,
+                "output": operand.is_output,
+                "shape": operand.shape,
+                "indices": list(map(_tree, operand.indices)),
+            }
             if operand.fits
             else None
             for operand in indexing.operands

@@ -17,9 +17,9 @@ from irviz.views.maps.notation import cell_line, coloured, index_line, loop_clas
 from irviz.views.maps.scene import Scene
 from irviz.views.numbers import number_texts
 
-_OPERAND_PAGE = (560, 320)
-_HEAT_PAGE = (400, 250)
-_LOOPS_PAGE, _POINT = (290, 200), (18, 18)
+_OPERAND_PAGE = (660, 260)
+_HEAT_PAGE = (340, 215)
+_LOOPS_PAGE, _POINT = (340, 200), (18, 18)
 
 
 @dataclass(frozen=True)
@@ -88,55 +88,77 @@ def _loops_layout(scene: Scene, point: tuple[int, ...]) -> tuple[list[int], Layo
 
 def operand_panel(scene: Scene, operand: Operand, numbers: Numbers) -> Panel:
     indexing, values = scene.indexing, scene.values.get(operand)
-    position = indexing.operands.index(operand)
-    faults = [fault for fault in scene.faults if fault.operand is operand]
-    heading = [_title(operand, values, bool(faults)), map_line(operand)]
-    attributes = f'data-grid="{position}"'
+    heading = [_title(scene, operand), map_line(operand)]
     cell = operand.cell_at(scene.point) if scene.point is not None and operand.fits else None
     if cell is not None:
         heading.append(_access_line(scene, operand, cell, numbers))
-    extents = [range(size) for size in operand.shape]
-    for fault in faults:
-        if fault.axis is not None:
-            used = reach(operand.indices[fault.axis], indexing.ranges)
-            extents[fault.axis] = range(min(0, used.start), max(operand.shape[fault.axis], used.stop))
+    elif operand.map and len(operand.map.results) != len(operand.shape):
+        counts = count_of(len(operand.map.results), "index", "indices"), count_of(len(operand.shape), "axis", "axes")
+        heading.append(span(" for ".join(counts), "wrong"))
+    # On an axis that is at fault, the grid grows to hold the cells that are asked for and do not exist.
+    used = {
+        fault.axis: reach(operand.indices[fault.axis], indexing.ranges)
+        for fault in scene.faults
+        if fault.operand is operand and fault.axis is not None
+    }
+    extents = [
+        range(min(0, used[axis].start), max(size, used[axis].stop)) if axis in used else range(size)
+        for axis, size in enumerate(operand.shape)
+    ]
     if not all(extents):
         return Panel(paragraph([*heading, span("no elements", "faint")]), heading)
     values = values if values is not None and values.size else None
     layout = _operand_layout(scene, operand, extents, values, cell or (0,) * len(extents))
-    marks = _marks(scene, operand, layout, cell, [fault.axis for fault in faults if fault.axis is not None])
+    too_long = [
+        axis for axis in used if isinstance(operand.indices[axis], Dim) and len(used[axis]) < operand.shape[axis]
+    ]
+    marks = _marks(scene, operand, layout, cell, bool(too_long))
     shown = None if values is None else layout.cut(values)
-    texts = [""] * prod(layout.shape) if shown is None else number_texts(shown)
-    texts = ["×" if outside else text for text, outside in zip(texts, marks["outside"].flat, strict=True)]
+    texts = np.array([""] * prod(layout.shape) if shown is None else number_texts(shown), object)
+    texts[marks["outside"].ravel()] = "×"
+    if operand in scene.uninitialised and "unused" in marks:
+        texts[marks["unused"].ravel()] = ""
     heat = None if holds_text(layout) else shown
-    footer = [span(text, "faint") for text in (layout.left_out(extents), heat is not None and heat_key(heat)) if text]
+
     verb = "written" if operand.is_output else "read"
+    reasons = listed(f"{operand.indices[axis]} < {len(used[axis])}" for axis in too_long)
+    footer = [span(text, "faint") for text in (layout.left_out(extents), heat is not None and heat_key(heat)) if text]
     for name, words, css_class in (
         ("outside", f"× is {verb}, but does not exist", "wrong"),
-        ("missed", f"dashed: never {verb}", "wrong"),
+        ("missed", f"dashed: never {verb}, as {reasons}", "wrong"),
         ("unused", f"dashed: never {verb}", "faint"),
     ):
         if name in marks and marks[name].any():
             footer.append(span(words, css_class))
+    if operand.is_output and scene.faults and scene.values:
+        footer.append(span("an invalid op has no result", "faint"))
+    sound = {axis: used[axis] if axis in too_long else range(operand.shape[axis]) for axis in used}
     axes = [
-        Axis(index_line(index), loop_class(index.dims), cell[axis] if cell else None)
-        if index.dims
-        else Axis(span(f"at {index}"), current=index.evaluate(()))
+        Axis(
+            index_line(index) if index.dims else span(f"at {index}"),
+            loop_class(index.dims),
+            cell[axis] if cell else None,
+            sound.get(axis),
+        )
         for axis, index in enumerate(operand.indices)
     ] or [Axis(span(f"axis {axis}")) for axis in range(len(extents))]
-    grid = draw_grid(layout, axes, marks, texts, heat)
-    return Panel(column([paragraph(heading), grid, paragraph(footer)], 4), heading, attributes)
+    grid = draw_grid(layout, axes, marks, texts.tolist(), heat)
+    drawing = column([paragraph(heading), grid, paragraph(footer)], 4)
+    return Panel(drawing, heading, f'data-grid="{indexing.operands.index(operand)}"')
 
 
-def _title(operand: Operand, values: np.ndarray | None, is_faulty: bool) -> Line:
+def _title(scene: Scene, operand: Operand) -> Line:
     type_ = operand.value.type
     if isinstance(type_, ShapedType):
         shape = type_.shape if operand.assumed and type_.shape else operand.shape
         described = f"{format_shape(shape)} {type_.element}"
     else:
         described = type_.text
-    if values is not None and values.dtype.kind == "u" and " ui" not in described:
+    if scene.is_unsigned(operand) and " ui" not in described:
         described += ", shown unsigned"
+    if operand.is_output and operand.shown in scene.indexing.op.results and operand.is_used:
+        described += f", starts as {short(operand.value.name)}"
+    is_faulty = any(fault.operand is operand for fault in scene.faults)
     role = span("outs " if operand.is_output else "ins ", "faint")
     return role + span(short(operand.name), "wrong" if is_faulty else "strong") + span(f"  {described}", "faint")
 
@@ -151,9 +173,7 @@ def _access_line(scene: Scene, operand: Operand, cell: tuple[int, ...], numbers:
         final = span(text, "strong", room=room, cell=indexing.operands.index(operand))
     yielded = dict(zip(indexing.outputs, indexing.op.body.ops[-1].operands, strict=False)) if scene.table else {}
     if operand in yielded and yielded[operand] in numbers:
-        line += span(" = ") + numbers.line(
-            yielded[operand], values is not None and values.dtype.kind == "u" or None, "strong"
-        )
+        line += span(" = ") + numbers.line(yielded[operand], scene.is_unsigned(operand), "strong")
         if final and any(size > 1 and Dim(loop) not in operand.indices for loop, size in enumerate(indexing.sizes)):
             line += span(" so far, ") + final + " in the end"
         return line
@@ -174,14 +194,13 @@ def _operand_layout(
 
 
 def _marks(
-    scene: Scene, operand: Operand, layout: Layout, cell: tuple[int, ...] | None, faulty_axes: list[int]
+    scene: Scene, operand: Operand, layout: Layout, cell: tuple[int, ...] | None, too_long: bool
 ) -> dict[str, np.ndarray]:
     exists = _box(layout, [range(size) for size in operand.shape])
     marks = {"outside": ~exists}
     if cell is not None:
         marks["current"] = _box(layout, [range(index, index + 1) for index in cell])
         if (touched := reached(operand, scene.indexing.ranges, layout.window)) is not None:
-            too_long = any(isinstance(operand.indices[axis], Dim) for axis in faulty_axes)
             marks["missed" if too_long else "unused"] = exists & ~touched
             marks["outside"], marks["absent"] = ~exists & touched, ~exists & ~touched
         if scene.shaded and (shaded := reached(operand, scene.shaded, layout.window)) is not None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from irviz.analysis.indexing import Indexing, Operand, indexing_of
+from irviz.analysis.indexing import Indexing, Operand, has_body, indexing_of
 from irviz.analysis.map_faults import MapFault, map_faults
 from irviz.analysis.words import count_of
 from irviz.errors import UsageError
@@ -26,6 +26,8 @@ class Scene:
     """None if the loops have no points."""
     values: dict[Operand, np.ndarray]
     """Of the inputs, and of the outputs once the op has run, where they are known."""
+    uninitialised: frozenset[Operand]
+    """The outputs that start with no values."""
     unsigned: frozenset[np.dtype]
     """The signless dtypes that the user declared as unsigned."""
     table: Table | None
@@ -33,6 +35,9 @@ class Scene:
     """Why there is no arithmetic or no result, although there are values."""
     focus: Operand | None
     """The points that share this operand's cell with `point` are shaded."""
+
+    def is_unsigned(self, operand: Operand) -> bool | None:
+        return self.values[operand].dtype.kind == "u" if operand in self.values else None
 
     @property
     def shaded(self) -> list[range] | None:
@@ -57,7 +62,7 @@ def scene_of(
         np.dtype(f"i{array.itemsize}") for operand, array in given.items() if _is_unsigned(operand, array)
     )
     table = remark = None
-    if operands is not None and chosen is not None and (ready := _ready_to_run(module, indexing, given)):
+    if operands is not None and chosen is not None and (ready := _ready_to_run(indexing, given)):
         run = Run(module, indexing, ready, captured)
         with np.errstate(all="ignore"):
             table, remark = run.table(chosen)
@@ -67,7 +72,10 @@ def scene_of(
         operand: array.view(f"u{array.itemsize}") if _is_unsigned(operand, array, unsigned) else array
         for operand, array in values.items()
     }
-    return Scene(indexing, faults, chosen, values, unsigned, table, remark, None if faults else _focus(indexing))
+    uninitialised = frozenset(indexing.outputs) - set(given)
+    return Scene(
+        indexing, faults, chosen, values, uninitialised, unsigned, table, remark, None if faults else _focus(indexing)
+    )
 
 
 def _is_unsigned(operand: Operand, array: np.ndarray, inherited: frozenset[np.dtype] = frozenset()) -> bool:
@@ -77,9 +85,9 @@ def _is_unsigned(operand: Operand, array: np.ndarray, inherited: frozenset[np.dt
     return array.dtype.kind == "u" or inherits or (declared is not None and declared.kind == "u")
 
 
-def _ready_to_run(module: Module, indexing: Indexing, given: Mapping[Operand, np.ndarray]) -> list[np.ndarray] | None:
+def _ready_to_run(indexing: Indexing, given: Mapping[Operand, np.ndarray]) -> list[np.ndarray] | None:
     """An array for each operand, in the dtype of its type, if every value that the body uses is known."""
-    if not all(operand.fits and operand in indexing.arguments for operand in indexing.operands):
+    if not all(operand.fits for operand in indexing.operands) or not _body_fits(indexing):
         return None
     arrays = []
     for operand in indexing.operands:
@@ -88,11 +96,21 @@ def _ready_to_run(module: Module, indexing: Indexing, given: Mapping[Operand, np
             return None
         if operand in given:
             arrays.append(given[operand].astype(dtype, copy=False))
-        elif indexing.arguments[operand] not in module.users:
+        elif not operand.is_used:
             arrays.append(np.broadcast_to(np.zeros((), dtype), operand.shape))
         else:
             return None
     return arrays
+
+
+def _body_fits(indexing: Indexing) -> bool:
+    """Whether it takes an element of each operand and yields one for each output, as an invalid op may not."""
+    if not has_body(indexing.op):
+        return False
+    body = indexing.op.body
+    elements = [getattr(operand.value.type, "element", operand.value.type) for operand in indexing.operands]
+    taken, yielded = ([value.type for value in values] for values in (body.arguments, body.ops[-1].operands))
+    return taken == elements and yielded == elements[len(indexing.inputs) :] and body.ops[-1].name == "linalg.yield"
 
 
 def _accepted_point(indexing: Indexing, point: Any) -> Point:
@@ -116,8 +134,10 @@ def _telling_point(indexing: Indexing, faults: Sequence[MapFault]) -> Point | No
     sizes = indexing.sizes
     if not all(sizes):
         return None
-    point: dict[int, int] = {}
-    for loop in sorted(range(len(sizes)), key=sizes.__getitem__):
+    # A reduction has a running value to show from its second step.
+    reductions = [loop for loop in indexing.reductions if sizes[loop] > 1]
+    point = {loop: int(loop == reductions[-1]) for loop in reductions}
+    for loop in sorted(set(range(len(sizes))) - set(point), key=sizes.__getitem__):
         unused = (at for at in (1, 2, 0, 3) if at < sizes[loop] and at not in point.values())
         point[loop] = next(unused, min(1, sizes[loop] - 1))
     if faults and (operand := faults[0].operand) and (axis := faults[0].axis) is not None:
