@@ -6,20 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from irviz.executor.dialects.torch.checks import require
 from irviz.executor.dialects.torch.dtypes import Array
 from irviz.executor.interpreter import Body, Interpreter
-from irviz.executor.primitives.regions import one_or_all
-from irviz.executor.rules import rule
+from irviz.executor.primitives.sizes import require
+from irviz.executor.rules import results_of, rule
 from irviz.ir import Op, ShapedType, Value
 from irviz.ir.onnx_node import opset_of
 
 
 @rule("onnx.If")
-def branch(condition: Array, *, regions: tuple[Body, Body]) -> Any:
+def branch(condition: Array, *, op: Op, regions: tuple[Body, Body]) -> Any:
     else_branch, then_branch = regions  # the importer sorts them by name
     require(condition.size == 1, "onnx.If wants one boolean, but its condition is {}", condition)
-    return one_or_all(then_branch() if condition else else_branch())
+    return results_of(op, then_branch() if condition else else_branch())
 
 
 @rule("onnx.Loop")
@@ -31,19 +30,19 @@ def loop(trips: Array | None, condition: Array | None, *state: Any, op: Op, regi
         going, *results = regions[0](np.array(trip), going, *state)
         state = tuple(results[: len(state)])
         collected.append(results[len(state) :])
-    return one_or_all([*state, *_stacked(collected, op.results[len(state) :])])
+    return results_of(op, [*state, *_stacked(collected, op.results[len(state) :])])
 
 
 @rule("onnx.Scan")
 def scan(*operands: Any, op: Op, regions: tuple[Body], interpreter: Interpreter) -> Any:
     if opset_of(interpreter.module) >= 9:
-        return one_or_all(_scan(operands, op, regions[0]))
+        return results_of(op, _scan(operands, op, regions[0]))
     # Until opset 9 every operand had a batch axis, and the first gave each sequence's length.
     lengths, *batches = operands
     scanned = op.attributes["torch.onnx.num_scan_inputs"]
     require(lengths is None or (lengths == batches[-scanned].shape[1]).all(), "onnx.Scan's sequences differ in length")
     rows = [_scan(row, op, regions[0]) for row in zip(*batches, strict=True)]
-    return one_or_all(_stacked(rows, op.results))
+    return results_of(op, _stacked(rows, op.results))
 
 
 def _scan(operands: Sequence[Array], op: Op, body: Body) -> list[Array]:
@@ -73,7 +72,7 @@ def _scan(operands: Sequence[Array], op: Op, body: Body) -> list[Array]:
 def sequence_map(*operands: Any, op: Op, regions: tuple[Body]) -> Any:
     """Tensors among the operands go to every call whole."""
     calls = [regions[0](*(x[n] if isinstance(x, list) else x for x in operands)) for n in range(len(operands[0]))]
-    return one_or_all([[call[position] for call in calls] for position in range(len(op.results))])
+    return results_of(op, [[call[position] for call in calls] for position in range(len(op.results))])
 
 
 def _stacked(rows: Sequence[Sequence[Array]], results: Sequence[Value]) -> list[Array]:

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from irviz.errors import CannotRun, UndefinedBehaviour
-from irviz.executor.dialects.torch.checks import require
 from irviz.executor.dialects.torch.dtypes import Array
+from irviz.executor.primitives.sizes import require
 
 
 def slope_broadcasts(x: Array, slope: Array) -> None:

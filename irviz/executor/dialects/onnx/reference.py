@@ -9,9 +9,8 @@ import numpy as np
 from irviz.errors import Aborted, CannotRun
 from irviz.executor.dialects.onnx.preconditions import PRECONDITIONS
 from irviz.executor.interpreter import Interpreter
-from irviz.executor.primitives.regions import one_or_all
 from irviz.executor.primitives.sizes import allocatable
-from irviz.executor.rules import FALLBACKS, Rule, rule
+from irviz.executor.rules import FALLBACKS, Rule, results_of, rule
 from irviz.ir import Op, ShapedType
 from irviz.ir.onnx_node import onnx_node, opset_of
 from irviz.ir.types import format_shape
@@ -33,7 +32,7 @@ def by_reference(*operands: Any, op: Op, interpreter: Interpreter) -> Any:
         if isinstance(error, IndexError) and node.op_type.startswith(("Gather", "Scatter", "Sequence")):
             raise Aborted(f"{op.label} is given an index that is out of range: {error}") from None
         raise CannotRun(f"onnx.reference could not run {op.label} at opset {opset}: {error}") from error
-    return one_or_all(results)
+    return results_of(op, results)
 
 
 def _result_shapes(op: Op, node: Any, opset: int, feeds: dict[str, Any]) -> Sequence[Sequence[int | None]]:

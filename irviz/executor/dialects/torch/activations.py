@@ -5,10 +5,11 @@ from math import pi, sqrt
 import numpy as np
 
 from irviz.errors import CannotRun
-from irviz.executor.dialects.torch.checks import axis_of, require
+from irviz.executor.dialects.torch.checks import axis_of
 from irviz.executor.dialects.torch.dtypes import Array, Number, cast, to_working
 from irviz.executor.dialects.torch.elementwise import erf, sigmoid
 from irviz.executor.dialects.torch.registry import aten, elementwise, table
+from irviz.executor.primitives.sizes import require
 
 SELU_ALPHA, SELU_SCALE = 1.6732632423543772, 1.0507009873554805
 
@@ -44,7 +45,6 @@ table(
         "leaky_relu": lambda x, slope: np.where(x > 0, x, x * slope),
         "elu": elu,
         "selu": lambda x: elu(x, SELU_ALPHA, SELU_SCALE),
-        "celu": lambda x, alpha: elu(x, alpha, input_scale=1 / alpha),
         "softplus": softplus,
         "silu": lambda x: x * sigmoid(x),
         "mish": lambda x: x * np.tanh(softplus(x)),
@@ -56,6 +56,12 @@ table(
     },
     floats=True,
 )
+
+
+@elementwise("celu", floats=True)
+def celu(x: Array, alpha: Number) -> Array:
+    require(alpha, "celu divides by its alpha, which is 0")
+    return elu(x, alpha, input_scale=1 / alpha)
 
 
 @elementwise("gelu", floats=True)

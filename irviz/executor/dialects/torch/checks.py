@@ -1,20 +1,13 @@
 """What PyTorch checks before it runs an op, in plain words."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from irviz.errors import Aborted
 from irviz.executor.dialects.torch.dtypes import Array, Number, cast, extremes
-from irviz.executor.primitives.sizes import allocatable
+from irviz.executor.primitives.sizes import allocatable, require
 from irviz.ir.types import format_shape, is_float
-
-
-def require(condition: Any, complaint: str, *values: Any) -> None:
-    """Each `{}` in the complaint takes one of the values. An array stands for its shape."""
-    if not condition:
-        raise Aborted(complaint.format(*(format_shape(v.shape) if isinstance(v, np.ndarray) else v for v in values)))
 
 
 def broadcast_to(x: Array, shape: Sequence[int]) -> Array:
@@ -32,6 +25,11 @@ def axis_of(x: Array, dim: int, new_axes: int = 0) -> int:
     complaint = "dim {} is out of range for a tensor of shape {}: it must be from {} to {}"
     require(-rank <= dim < rank, complaint, dim, x, -rank, rank - 1)
     return dim % rank
+
+
+def size_of(x: Array, dim: int) -> int:
+    require(x.ndim, "a tensor with no axes has no dim {}", dim)
+    return x.shape[axis_of(x, dim)]
 
 
 def axes_of(x: Array, dims: Sequence[int]) -> tuple[int, ...]:

@@ -3,12 +3,12 @@
 from typing import Any
 
 from irviz.errors import Aborted
-from irviz.executor.dialects.torch.checks import require
 from irviz.executor.dialects.torch.dtypes import Array, dtype_named
 from irviz.executor.dialects.torch.registry import aten
 from irviz.executor.interpreter import Body
-from irviz.executor.primitives.regions import one_or_all
-from irviz.executor.rules import rule, terminator
+from irviz.executor.primitives.sizes import require
+from irviz.executor.rules import results_of, rule, terminator
+from irviz.ir import Op
 
 terminator("torch.prim.If.yield", "torch.prim.Loop.condition", "torch.operator_terminator")
 terminator("torch.shape.calculate.yield", "torch.shape.calculate.yield.shapes")
@@ -16,34 +16,34 @@ terminator("torch.dtype.calculate.yield", "torch.dtype.calculate.yield.dtypes")
 
 
 @rule("torch.prim.If")
-def branch(condition: bool, *, regions: tuple[Body, Body]) -> Any:
-    return one_or_all(regions[0]() if condition else regions[1]())
+def branch(condition: bool, *, op: Op, regions: tuple[Body, Body]) -> Any:
+    return results_of(op, regions[0]() if condition else regions[1]())
 
 
 @rule("torch.prim.Loop")
-def loop(trips: int, going: bool, *carried: Any, regions: tuple[Body]) -> Any:
+def loop(trips: int, going: bool, *carried: Any, op: Op, regions: tuple[Body]) -> Any:
     for trip in range(trips):
         if not going:
             break
         going, *rest = regions[0](trip, *carried)
         carried = tuple(rest)
-    return one_or_all(carried)
+    return results_of(op, carried)
 
 
 @rule("torch.shape.calculate", "torch.dtype.calculate")
-def calculate(*, regions: tuple[Body, Body]) -> Any:
+def calculate(*, op: Op, regions: tuple[Body, Body]) -> Any:
     """The second region only tells the compiler about the results of the first."""
-    return one_or_all(regions[0]())
+    return results_of(op, regions[0]())
 
 
 @rule("torch.runtime.assert")
 def runtime_assert(condition: bool, *, message: str) -> None:
-    require(condition, "{}", message)
+    require(condition, message)
 
 
 @aten("_assert_scalar")
 def assert_scalar(condition: Any, message: str) -> None:
-    require(condition, "{}", message)
+    require(condition, message)
 
 
 @rule("torch.prim.RaiseException")

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from irviz.executor.dialects.torch.checks import require
 from irviz.executor.dialects.torch.dtypes import Array, cast, working
 from irviz.executor.dialects.torch.products import sum_of_products
 from irviz.executor.dialects.torch.registry import aten
 from irviz.executor.primitives.contraction import convolve
+from irviz.executor.primitives.sizes import require
 from irviz.executor.primitives.windows import spread
 from irviz.ir import ShapedType
 

@@ -1,16 +1,17 @@
 """New tensors, and casts. Layouts, devices and memory formats change no value, so they are ignored."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import ceil, isfinite, pi
 from typing import Any
 
 import numpy as np
 
-from irviz.executor.dialects.torch.checks import broadcast_to, fitted, require
+from irviz.executor.dialects.torch.checks import broadcast_to, fitted
 from irviz.executor.dialects.torch.dtypes import FLOAT32, INT64, Array, Number, cast, common_dtype, dtype_named
 from irviz.executor.dialects.torch.registry import aten, table
-from irviz.executor.primitives.sizes import allocatable
-from irviz.ir import ShapedType
+from irviz.executor.interpreter import Interpreter
+from irviz.executor.primitives.sizes import allocatable, require
+from irviz.ir import Op, ShapedType
 
 
 def chosen(code: int | None, result_type: ShapedType, default: np.dtype) -> np.dtype:
@@ -37,14 +38,29 @@ def new_full(x: Array, shape: list[int], value: Number, code: int | None, *place
     return filled(shape, value, dtype_named(code, x.dtype))
 
 
-def register_constant_fill(value: float, plain: str, like: str, new: str) -> None:
-    aten(plain)(lambda shape, code, *rest, result_type: full(shape, value, code, result_type=result_type))
-    aten(like)(lambda x, code, *rest: full_like(x, value, code))
-    aten(new)(lambda x, shape, code, *rest: new_full(x, shape, value, code))
+def register_constant_fill(value: float, name: str) -> None:
+    aten(name)(lambda shape, code, *rest, result_type: full(shape, value, code, result_type=result_type))
+    aten(f"{name}_like")(lambda x, code, *rest: full_like(x, value, code))
+    aten(f"new_{name}")(lambda x, shape, code, *rest: new_full(x, shape, value, code))
 
 
-register_constant_fill(1.0, "ones", "ones_like", "new_ones")
-register_constant_fill(0.0, "zeros empty.memory_format", "zeros_like empty_like", "new_zeros new_empty")
+register_constant_fill(1.0, "ones")
+register_constant_fill(0.0, "zeros")
+
+
+def register_empty(name: str, shape_and_code: Callable[..., tuple[Sequence[int], int | None]]) -> None:
+    @aten(name)
+    def empty(*operands: Any, op: Op, result_type: ShapedType, interpreter: Interpreter) -> Array:
+        shape, code = shape_and_code(*operands)
+        zeros = filled(shape, 0, chosen(code, result_type, getattr(operands[0], "dtype", FLOAT32)))
+        return interpreter.shadows.uninitialised(zeros, op)
+
+
+register_empty("empty.memory_format", lambda shape, code, *rest: (shape, code))
+register_empty("empty_strided", lambda shape, strides, code, *rest: (shape, code))
+register_empty("empty_like", lambda x, code, *rest: (x.shape, code))
+register_empty("new_empty", lambda x, shape, code, *rest: (shape, code))
+register_empty("new_empty_strided", lambda x, shape, strides, code, *rest: (shape, code))
 
 
 @aten("arange.start_step")
@@ -92,10 +108,6 @@ def triangle_indices(indices: Any, rows: int, columns: int, offset: int, code: i
 table(
     aten,
     {
-        "empty_strided": lambda shape, strides, code, *rest, result_type: full(
-            shape, 0.0, code, result_type=result_type
-        ),
-        "new_empty_strided": lambda x, shape, strides, code, *rest: new_full(x, shape, 0, code),
         "scalar_tensor": lambda value, code, *rest, result_type: filled([], value, chosen(code, result_type, FLOAT32)),
         "fill.Scalar fill.Tensor": lambda x, value: filled(x.shape, value, x.dtype),
         "zero": lambda x: np.zeros_like(x),

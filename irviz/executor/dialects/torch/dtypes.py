@@ -74,6 +74,11 @@ def cast(value: Any, dtype: np.dtype) -> Array:
     return array.astype(dtype, copy=False)
 
 
+def to_compute_with(operand: Array | Number, dtype: np.dtype) -> Array:
+    """An operand of an op that gives `dtype`. A number is not rounded to 16 bits on the way."""
+    return cast(cast(operand, dtype) if np.ndim(operand) else operand, working(dtype))
+
+
 def to_working(x: Array) -> Array:
     """The values as floats that are wide enough to compute with."""
     return cast(x, working(floating(x.dtype)))

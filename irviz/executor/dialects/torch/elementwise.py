@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from irviz.executor.dialects.torch.checks import broadcast_to, fitted, require
+from irviz.executor.dialects.torch.checks import broadcast_to, fitted
 from irviz.executor.dialects.torch.dtypes import (
     BOOL,
     FLOAT64,
@@ -13,12 +13,12 @@ from irviz.executor.dialects.torch.dtypes import (
     cast,
     common_dtype,
     extremes,
+    to_compute_with,
     widened,
-    working,
 )
 from irviz.executor.dialects.torch.registry import aten, elementwise, table
 from irviz.executor.primitives.floats import special
-from irviz.executor.primitives.sizes import broadcast_shape
+from irviz.executor.primitives.sizes import broadcast_shape, require
 from irviz.ir import ShapedType
 from irviz.ir.types import is_float
 
@@ -30,7 +30,6 @@ table(
         "abs absolute": np.abs,
         "neg": np.negative,
         "sign sgn": lambda x: cast(x > 0, x.dtype) - cast(x < 0, x.dtype) if x.dtype != BOOL else x.copy(),
-        "square": lambda x: x * x,
         "floor": np.floor,
         "ceil": np.ceil,
         "trunc fix": np.trunc,
@@ -97,7 +96,7 @@ table(
         "copysign.Tensor": np.copysign,
         "logaddexp": np.logaddexp,
         "logaddexp2": np.logaddexp2,
-        "ldexp.Tensor": lambda x, exponent: x * np.exp2(exponent),
+        "ldexp.Tensor": lambda x, exponent: x * np.exp2(exponent.astype(FLOAT64)),
         "xlogy.Tensor": special("xlogy"),
     },
     inputs=2,
@@ -144,7 +143,8 @@ def divide(x: Array, y: Array | Number, rounding: str | None = None, *, result_t
     dtype = widened(common_dtype(x, y), result_type)
     if rounding is None and not is_float(dtype) and result_type.dtype is None:
         dtype = common_dtype(x, 1.0)
-    x, y = promote(x, y, to=working(dtype))
+    broadcast_shape([x.shape, np.shape(y)])
+    x, y = to_compute_with(x, dtype), to_compute_with(y, dtype)
     if rounding == "floor":
         return cast(x // divisor(y), dtype)
     if is_float(dtype):
@@ -159,6 +159,11 @@ def power(base: Array, exponent: Array) -> Array:
         return base**exponent
     reciprocal = np.where(np.abs(base) == 1, base ** (exponent % 2), 0)
     return np.where(exponent < 0, reciprocal, base ** np.maximum(exponent, 0))
+
+
+@aten("square")
+def square(x: Array, *, result_type: ShapedType) -> Array:
+    return cast(x, widened(common_dtype(x, 2), result_type)) ** 2
 
 
 @aten("float_power.Tensor_Tensor")

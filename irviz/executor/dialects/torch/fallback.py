@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from irviz.errors import CannotRun
-from irviz.executor.dialects.torch.checks import require
 from irviz.executor.dialects.torch.dispatcher import through_pytorch
 from irviz.executor.dialects.torch.dtypes import Array, cast
+from irviz.executor.primitives.sizes import require
 from irviz.executor.rules import FALLBACKS, RULES, Rule
 from irviz.ir import Op
 

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from irviz.errors import Aborted
-from irviz.executor.dialects.torch.checks import axis_of, broadcast_to, fitted, require, require_in_range
+from irviz.executor.dialects.torch.checks import axes_of, axis_of, broadcast_to, fitted, require_in_range
 from irviz.executor.dialects.torch.dtypes import INT64, Array, cast, working
 from irviz.executor.dialects.torch.registry import aten, table
-from irviz.executor.primitives.sizes import allocatable, broadcast_shape
+from irviz.executor.primitives.sizes import allocatable, broadcast_shape, require
 from irviz.ir.types import format_shape, is_float
 
 COMBINE: dict[str, np.ufunc] = {
@@ -41,7 +41,7 @@ def index(x: Array, indices: list[Array | None]) -> Array:
 @aten("index_put index_put.hacked_twin _index_put_impl _unsafe_index_put _unsafe_index_put.hacked_twin")
 def index_put(x: Array, indices: list[Array | None], values: Array, accumulate: bool, unsafe: bool = False) -> Array:
     places = index(np.arange(x.size).reshape(x.shape), indices)
-    while values.ndim > places.ndim and len(values) == 1:
+    while values.ndim > places.ndim > 0 and len(values) == 1:
         values = values[0, ...]
     return written(x, places, broadcast_to(values, places.shape), "add" if accumulate else None)
 
@@ -133,7 +133,7 @@ def diag_embed(x: Array, offset: int, first: int = -2, second: int = -1) -> Arra
     side, steps = x.shape[-1] + abs(offset), np.arange(x.shape[-1])
     matrices = np.zeros(allocatable([*x.shape[:-1], side, side]), x.dtype)
     matrices[..., steps + max(-offset, 0), steps + max(offset, 0)] = x
-    return np.moveaxis(matrices, (-2, -1), (axis_of(matrices, first), axis_of(matrices, second)))
+    return np.moveaxis(matrices, (-2, -1), axes_of(matrices, [first, second]))
 
 
 @aten("bincount")

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from irviz.errors import CannotRun
-from irviz.executor.dialects.torch.checks import require
 from irviz.executor.dialects.torch.dtypes import FLOAT32, INT64, Array, cast, to_working
 from irviz.executor.dialects.torch.registry import aten
-from irviz.executor.primitives.sizes import allocatable
+from irviz.executor.primitives.sizes import allocatable, require
 
 # ONNX's lowering spells its own coordinates and rounding into the mode: "nearest_half_pixel,round_prefer_floor".
 _MODE = re.compile(

@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from irviz.executor.dialects.torch.checks import require
 from irviz.executor.dialects.torch.registry import aten, table
-from irviz.executor.primitives.regions import one_or_all
-from irviz.executor.primitives.sizes import allocatable
-from irviz.executor.rules import rule
+from irviz.executor.primitives.sizes import allocatable, require
+from irviz.executor.rules import results_of, rule
 from irviz.ir import Op
 
 rule("torch.prim.ListConstruct")(lambda *items: list(items))
@@ -58,4 +56,4 @@ def append(items: list[Any], item: Any) -> list[Any]:
 @rule("torch.prim.ListUnpack", "torch.prim.TupleUnpack")
 def unpack(items: Sequence[Any], *, op: Op) -> Any:
     require(len(items) == len(op.results), "{} items cannot be unpacked into {}", len(items), len(op.results))
-    return one_or_all(items)
+    return results_of(op, items)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from irviz.executor.dialects.torch.checks import require
 from irviz.executor.dialects.torch.dtypes import Array, cast, common_dtype, to_working
 from irviz.executor.dialects.torch.elementwise import promote
 from irviz.executor.dialects.torch.indexing import gather
 from irviz.executor.dialects.torch.normalization import log_softmax, per_channel
 from irviz.executor.dialects.torch.registry import aten
+from irviz.executor.primitives.sizes import require
 
 
 def summarized(losses: Array, reduction: int, count: Array | int) -> Array:
@@ -33,8 +33,9 @@ def nll_loss(x: Array, target: Array, weight: Array | None, reduction: int, igno
     require(classes.shape == (len(scores), *scores.shape[2:]), "scores {} do not go with targets {}", x, target)
     counted = classes != ignored
     picks = np.where(counted, classes, 0)[:, None]
+    picked = gather(to_working(scores), 1, picks)[:, 0]
     weights = counted if weight is None else counted * per_channel(scores, weight)[0].ravel()[picks[:, 0]]
-    losses = np.where(counted, -gather(to_working(scores), 1, picks)[:, 0] * weights, 0).reshape(target.shape)
+    losses = np.where(counted, -picked * weights, 0).reshape(target.shape)
     total_weight = weights.sum() if reduction or x.ndim == 1 else 0
     return cast(summarized(losses, reduction, weights.sum()), x.dtype), cast(total_weight, x.dtype)
 

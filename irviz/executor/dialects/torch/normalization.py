@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from irviz.executor.dialects.torch.checks import axes_of, require
+from irviz.executor.dialects.torch.checks import axes_of
 from irviz.executor.dialects.torch.dtypes import CODES, FLOAT32, Array, cast, dtype_named, to_working
 from irviz.executor.dialects.torch.reductions import mean, norm
 from irviz.executor.dialects.torch.registry import aten, table
+from irviz.executor.primitives.sizes import require
 
 Triple = tuple[Array, Array, Array]
 
@@ -50,6 +51,10 @@ def affine(x: Array, weight: Array | None, bias: Array | None) -> Array:
     return x if bias is None else x + to_working(bias)
 
 
+def in_dtype_of(x: Array, result: Array, centre: Array, scale: Array) -> Triple:
+    return cast(result, x.dtype), cast(centre, x.dtype), cast(scale, x.dtype)
+
+
 def last_axes(x: Array, shape: list[int], *parameters: Array | None) -> tuple[int, ...]:
     first = x.ndim - len(shape)
     require(shape and list(x.shape[first:]) == shape, "{} does not end in the shape to normalise, {}", x, shape)
@@ -70,7 +75,7 @@ def per_channel(x: Array, *parameters: Array | None) -> list[Any]:
 @aten("native_layer_norm")
 def layer_norm(x: Array, shape: list[int], weight: Array | None, bias: Array | None, eps: float) -> Triple:
     y, centre, scale = standardized(x, last_axes(x, shape, weight, bias), eps)
-    return cast(affine(y, weight, bias), x.dtype), centre, scale
+    return in_dtype_of(x, affine(y, weight, bias), centre, scale)
 
 
 @aten("rms_norm")
@@ -84,7 +89,7 @@ def group_norm(x: Array, groups: int, weight: Array | None, bias: Array | None, 
     weight, bias = per_channel(x, weight, bias)
     require(groups > 0 and x.shape[1] % groups == 0, "the channels (axis 1) of {} do not make {} groups", x, groups)
     y, centre, scale = standardized(x.reshape(len(x), groups, -1), (2,), eps)
-    return cast(affine(y.reshape(x.shape), weight, bias), x.dtype), centre[..., 0], scale[..., 0]
+    return in_dtype_of(x, affine(y.reshape(x.shape), weight, bias), centre[..., 0], scale[..., 0])
 
 
 @aten("native_batch_norm _native_batch_norm_legit")
@@ -94,9 +99,9 @@ def batch_norm(
     weight, bias, centre, variance = per_channel(x, weight, bias, centre, variance)
     if training:
         y, centre, scale = standardized(x, (0, *range(2, x.ndim)), eps)
-        return cast(affine(y, weight, bias), x.dtype), centre.ravel(), scale.ravel()
+        return in_dtype_of(x, affine(y, weight, bias), centre.ravel(), scale.ravel())
     y = (to_working(x) - centre) / np.sqrt(variance + eps)
-    return cast(affine(y, weight, bias), x.dtype), np.zeros(0, x.dtype), np.zeros(0, x.dtype)
+    return in_dtype_of(x, affine(y, weight, bias), np.zeros(0), np.zeros(0))
 
 
 @aten("instance_norm")

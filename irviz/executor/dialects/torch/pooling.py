@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from irviz.executor.dialects.torch.checks import require
 from irviz.executor.dialects.torch.convolution import per_axis
 from irviz.executor.dialects.torch.dtypes import INT64, Array, cast, working
 from irviz.executor.dialects.torch.registry import aten
-from irviz.executor.primitives.sizes import allocatable
+from irviz.executor.primitives.sizes import allocatable, require
 from irviz.executor.primitives.windows import spread
 from irviz.ir.types import is_float
 

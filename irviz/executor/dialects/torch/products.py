@@ -8,14 +8,14 @@ import numpy as np
 
 from irviz.errors import Aborted
 from irviz.executor.dialects.torch.activations import dropout
-from irviz.executor.dialects.torch.checks import axis_of, broadcast_to, require
+from irviz.executor.dialects.torch.checks import axis_of, broadcast_to
 from irviz.executor.dialects.torch.dtypes import Array, Number, cast, promote_types, to_working, widened, working
 from irviz.executor.dialects.torch.elementwise import promote
 from irviz.executor.dialects.torch.normalization import safe_softmax
 from irviz.executor.dialects.torch.quantization import Quantized
 from irviz.executor.dialects.torch.registry import aten, table
 from irviz.executor.primitives import contraction
-from irviz.executor.primitives.sizes import allocatable, broadcast_shape
+from irviz.executor.primitives.sizes import allocatable, broadcast_shape, require
 from irviz.ir import ShapedType
 from irviz.ir.types import format_shape
 

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from irviz.errors import CannotRun
-from irviz.executor.dialects.torch.checks import axis_of, require
+from irviz.executor.dialects.torch.checks import axis_of
 from irviz.executor.dialects.torch.dtypes import FLOAT32, INT64, Array, cast, dtype_named, extremes, to_working
 from irviz.executor.dialects.torch.registry import aten, table
+from irviz.executor.primitives.sizes import require
 
 STORAGE = {12: np.dtype(np.int8), 13: np.dtype(np.uint8), 14: np.dtype(np.int32), 32: np.dtype(np.int16)}
 """The integers behind qint8, quint8, qint32 and qint16, by those types' codes."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from irviz.executor.dialects.torch.checks import axes_of, axis_of, require
+from irviz.executor.dialects.torch.checks import axes_of, axis_of
 from irviz.executor.dialects.torch.dtypes import (
     BOOL,
     FLOAT64,
@@ -20,6 +20,7 @@ from irviz.executor.dialects.torch.dtypes import (
     working,
 )
 from irviz.executor.dialects.torch.registry import aten, table
+from irviz.executor.primitives.sizes import require
 from irviz.ir.types import is_float
 
 Dims = int | list[int] | None

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from irviz.executor.dialects.torch.dtypes import Array, cast, common_dtype, floating, widened, working
+from irviz.executor.dialects.torch.dtypes import Array, cast, common_dtype, floating, to_compute_with, widened
 from irviz.executor.primitives.sizes import broadcast_shape
 from irviz.executor.rules import Function, rule
 from irviz.ir import ShapedType
@@ -24,13 +24,12 @@ def elementwise(names: str, inputs: int = 1, *, floats: bool = False) -> Callabl
     def register(function: Function) -> Function:
         @aten(names)
         def promoted(*operands: Any, result_type: ShapedType) -> Array:
-            given = [operand for operand in operands[:inputs] if operand is not None]
-            if len(given) > 1:
+            given = operands[:inputs]
+            if inputs > 1:
                 broadcast_shape(getattr(operand, "shape", ()) for operand in given)
             dtype = common_dtype(*given)
             dtype = widened(floating(dtype) if floats else dtype, result_type)
-            arrays = [operand if operand is None else cast(operand, working(dtype)) for operand in operands[:inputs]]
-            result = function(*arrays, *operands[inputs:])
+            result = function(*(to_compute_with(operand, dtype) for operand in given), *operands[inputs:])
             return cast(result, result.dtype if result.dtype == bool else dtype)
 
         return function

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from irviz.executor.dialects.torch.checks import axis_of, require
+from irviz.executor.dialects.torch.checks import size_of
 from irviz.executor.dialects.torch.dtypes import CODES, INT64, Array, Number, common_dtype, dtype_named
 from irviz.executor.dialects.torch.registry import aten, table
+from irviz.executor.primitives.sizes import require
 from irviz.executor.rules import rule
 from irviz.ir import Type
 from irviz.ir.types import is_float
@@ -64,9 +65,11 @@ table(
         "Int.Tensor IntImplicit": lambda x: int(item(x)),
         "Float.Tensor FloatImplicit": lambda x: float(item(x)),
         "Bool.Tensor": lambda x: bool(item(x)),
+        "_local_scalar_dense": lambda x: item(x.ravel()[:1]),
         "str": lambda a: str(a),
         "join": lambda separator, parts: separator.join(parts),
         "size": lambda x: list(x.shape),
+        "size.int sym_size.int": size_of,
         "dim": lambda x: x.ndim,
         "numel": lambda x: x.size,
         "is_floating_point": lambda x: is_float(x.dtype),
@@ -83,16 +86,10 @@ table(
 )
 
 
-@aten("item ScalarImplicit _local_scalar_dense")
+@aten("item ScalarImplicit")
 def declared_item(x: Array, *, result_type: Type) -> Number:
     number = item(x)
     return wrapped(SCALAR_KINDS.get(result_type.text, type(number))(number))
-
-
-@aten("size.int sym_size.int")
-def size(x: Array, dim: int) -> int:
-    require(x.ndim, "a tensor with no axes has no dim {}", dim)
-    return x.shape[axis_of(x, dim)]
 
 
 @aten("format")

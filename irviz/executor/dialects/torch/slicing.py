@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from irviz.executor.dialects.torch.checks import axis_of, broadcast_to, fitted, require, require_in_range
+from irviz.executor.dialects.torch.checks import axis_of, broadcast_to, fitted, require_in_range, size_of
 from irviz.executor.dialects.torch.dtypes import Array, Number, cast, promote_types
 from irviz.executor.dialects.torch.registry import aten, table
 from irviz.executor.dialects.torch.views import diagonal, unsqueeze
-from irviz.executor.primitives.sizes import allocatable
+from irviz.executor.primitives.sizes import allocatable, require
 
 
 def along(x: Array, dim: int, index: Any) -> Array:
@@ -27,14 +27,13 @@ def sliced(x: Array, dim: int, start: int | None, stop: int | None, step: int) -
 
 @aten("select.int")
 def select(x: Array, dim: int, index: int) -> Array:
-    require(x.ndim, "a tensor with no axes cannot be indexed")
-    require_in_range(index, x.shape[axis_of(x, dim)], dim)
+    require_in_range(index, size_of(x, dim), dim)
     return along(x, dim, index)
 
 
 @aten("narrow narrow.Tensor")
 def narrow(x: Array, dim: int, start: Any, length: int) -> Array:
-    size = x.shape[axis_of(x, dim)]
+    size = size_of(x, dim)
     first = int(start) + size if start < 0 else int(start)
     require(0 <= first <= first + length <= size, "dim {} of {} has no {} elements from {}", dim, x, length, int(start))
     return along(x, dim, slice(first, first + length))
@@ -51,7 +50,7 @@ def replaced(x: Array, part: Array, locate: Any, *where: Any) -> Array:
 
 @aten("split_with_sizes split.sizes")
 def split_with_sizes(x: Array, sizes: list[int], dim: int) -> list[Array]:
-    fits = sum(sizes) == x.shape[axis_of(x, dim)] and min(sizes, default=0) >= 0
+    fits = sum(sizes) == size_of(x, dim) and min(sizes, default=0) >= 0
     require(fits, "sizes {} do not add up to dim {} of {}", sizes, dim, x)
     return [along(x, dim, slice(*bounds)) for bounds in pairwise(accumulate(sizes, initial=0))]
 
@@ -60,14 +59,21 @@ def split_with_sizes(x: Array, sizes: list[int], dim: int) -> list[Array]:
 def split(x: Array, size: int, dim: int) -> list[Array]:
     """The last piece may be smaller."""
     require(size > 0, "{} cannot be split into pieces of size {}", x, size)
-    return [along(x, dim, slice(start, start + size)) for start in range(0, x.shape[axis_of(x, dim)] or 1, size)]
+    return [along(x, dim, slice(start, start + size)) for start in range(0, size_of(x, dim) or 1, size)]
 
 
 @aten("chunk")
 def chunk(x: Array, chunks: int, dim: int) -> list[Array]:
     require(chunks > 0, "{} cannot be split into {} chunks", x, chunks)
-    length = x.shape[axis_of(x, dim)]
+    length = size_of(x, dim)
     return split(x, -(-length // chunks), dim) if length else [x] * chunks
+
+
+@aten("tensor_split.sections")
+def tensor_split(x: Array, sections: int, dim: int) -> list[Array]:
+    require(sections > 0, "{} cannot be split into {} sections", x, sections)
+    size, longer = divmod(size_of(x, dim), sections)
+    return split_with_sizes(x, [size + (section < longer) for section in range(sections)], dim)
 
 
 @aten("cat concat")
@@ -109,7 +115,10 @@ def padded_along(x: Array, axis: int, before: int, after: int, mode: str, value:
     require(max(before, after) <= widest, "axis {} of {} is too short to {}-pad by {}", axis, x, mode, [before, after])
     if mode == "reflect":
         places = size - 1 - np.abs(size - 1 - np.abs(places))
-    return x.take(places, axis, mode="wrap" if mode == "circular" else "clip")
+    if mode == "circular":  # what is cut off does not come round again
+        first, stop = max(-before, 0), size - max(-after, 0)
+        places = first + (places - first) % (stop - first)
+    return x.take(places, axis, mode="clip")
 
 
 table(
@@ -118,8 +127,7 @@ table(
         "slice_scatter": lambda x, part, *where: replaced(x, part, sliced, *where),
         "select_scatter": lambda x, part, *where: replaced(x, part, select, *where),
         "diagonal_scatter": lambda x, part, *where: replaced(x, part, diagonal, *where),
-        "unbind.int": lambda x, dim: [along(x, dim, index) for index in range(x.shape[axis_of(x, dim)])],
-        "tensor_split.sections": lambda x, sections, dim: np.array_split(x, sections, axis_of(x, dim)),
+        "unbind.int": lambda x, dim: [along(x, dim, index) for index in range(size_of(x, dim))],
         "stack": lambda tensors, dim: cat([unsqueeze(x, dim) for x in tensors], dim),
         "hstack": lambda tensors: cat([np.atleast_1d(x) for x in tensors], int(tensors[0].ndim > 1)),
         "column_stack": lambda tensors: cat([x.reshape(-1, 1) if x.ndim < 2 else x for x in tensors], 1),

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from irviz.executor.dialects.torch.checks import axis_of, require
+from irviz.executor.dialects.torch.checks import axis_of
 from irviz.executor.dialects.torch.dtypes import INT64, Array, cast, common_dtype, working
 from irviz.executor.dialects.torch.registry import aten, table
 from irviz.executor.dialects.torch.slicing import along
+from irviz.executor.primitives.sizes import require
 
 
 @aten("sort")

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from irviz.executor.dialects.torch.checks import axes_of, axis_of, broadcast_to, require
+from irviz.executor.dialects.torch.checks import axes_of, axis_of, broadcast_to
 from irviz.executor.dialects.torch.dtypes import Array, dtype_named
 from irviz.executor.dialects.torch.registry import aten, table
-from irviz.executor.primitives.sizes import allocatable, broadcast_shape
+from irviz.executor.primitives.sizes import allocatable, broadcast_shape, require
 
 
 @aten("view reshape _unsafe_view _reshape_alias")
@@ -110,7 +110,7 @@ def diagonal(x: Array, offset: int, first: int, second: int) -> Array:
 def unfold(x: Array, dim: int, size: int, step: int) -> Array:
     axis = axis_of(x, dim)
     if not x.ndim:
-        return x[None][:size]
+        return unfold(x[None], dim, size, step)[0]
     require(0 <= size <= x.shape[axis] and step > 0, "axis {} of {} has no windows of {} by {}", axis, x, size, step)
     return np.lib.stride_tricks.sliding_window_view(x, size, axis)[(slice(None),) * axis + (slice(None, None, step),)]
 
