@@ -88,6 +88,6 @@ def mlir_context():
     context.enable_multithreading(False)
     torch.register_dialect(context)
     _stablehlo.register_dialect(context)
-    loaders = "builtin.module(func.func(convert-torch-to-tmtensor,chlo-legalize-to-stablehlo))"
+    loaders = "builtin.module(func.func(convert-torch-to-tmtensor,convert-torch-to-stablehlo))"
     PassManager.parse(loaders, context).run(ir.Module.parse("", context).operation)
     return context

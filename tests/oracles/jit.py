@@ -16,8 +16,8 @@ _SIGNED_TYPE = re.compile(r"(?:\b|(?<=[\d?*]x))[su](i(?:8|16|32|64))\b")
 _GLOBAL_MARKER = 0xDEADBEEF  # what a memref of a global has in place of the pointer to free
 
 _TO_LOOPS = (
-    "func.func(convert-elementwise-to-linalg,refback-generalize-tensor-pad,refback-generalize-tensor-concat,"
-    "tm-tensor-bufferize),one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "
+    "func.func(tosa-to-arith{include-apply-rescale},convert-elementwise-to-linalg,refback-generalize-tensor-pad,refback-generalize-tensor-concat,"
+    "tm-tensor-bufferize),one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops {copying} "
     "function-boundary-type-conversion=identity-layout-map},convert-bufferization-to-memref,"
     # The wheel has no runtime library, so strided copies must become loops.
     "func.func(tm-tensor-to-loops,refback-munge-memref-copy,convert-linalg-to-loops)"
@@ -29,8 +29,9 @@ _TO_LLVM = (
     "convert-index-to-llvm,convert-func-to-llvm,convert-cf-to-llvm,convert-ub-to-llvm,reconcile-unrealized-casts"
 )
 # libm is the more exact: LLVM's route makes expm1 into exp(x) - 1. LLVM's intrinsics are what a fast build would use.
-_EXACT_MATH = "convert-math-to-funcs,convert-math-to-libm,convert-math-to-llvm"
-_FAST_MATH = "convert-math-to-funcs,convert-math-to-llvm,convert-math-to-libm"
+_EXPAND = "math-expand-ops{ops=rsqrt,ctlz},convert-math-to-funcs"
+_EXACT_MATH = f"{_EXPAND},convert-math-to-libm,convert-math-to-llvm"
+_FAST_MATH = f"{_EXPAND},convert-math-to-llvm,convert-math-to-libm"
 
 # LLVM calls this even to move a bf16 about, and older C libraries lack it. The result is a float register's low half.
 _BF16_RUNTIME = """
@@ -74,8 +75,10 @@ def compile_jit(text, entry, opt_level=0):
         function.attributes["sym_visibility"] = ir.StringAttr.get("public")
         if inputs:
             function.arg_attrs = [ir.DictAttr.get({"bufferization.writable": ir.BoolAttr.get(False)})] * len(inputs)
+        # The analysis that avoids copies rejects what tm-tensor-bufferize leaves.
+        to_loops = _TO_LOOPS.replace("{copying}", "copy-before-write" if "tm_tensor." in text else "")
         to_llvm = _TO_LLVM.replace("{math}", _FAST_MATH if opt_level else _EXACT_MATH)
-        PassManager.parse(f"builtin.module(reconcile-unrealized-casts,{_TO_LOOPS},{to_llvm})").run(module.operation)
+        PassManager.parse(f"builtin.module(reconcile-unrealized-casts,{to_loops},{to_llvm})").run(module.operation)
         if "bf16" in text:
             runtime = ir.Module.parse(_BF16_RUNTIME)
             runtime.body.operations[0].clone(ip=ir.InsertionPoint(module.body))
@@ -95,7 +98,13 @@ def _c_type(dtype, rank):
     if rank is None:
         return getattr(ctypes, f"c_uint{8 * dtype.itemsize}")
     word = ctypes.c_int64
-    fields = [("allocated", word), ("aligned", word), ("offset", word), ("shape", word * rank), ("strides", word * rank)]
+    fields = [
+        ("allocated", word),
+        ("aligned", word),
+        ("offset", word),
+        ("shape", word * rank),
+        ("strides", word * rank),
+    ]
     return type("Memref", (ctypes.Structure,), {"_fields_": fields})
 
 

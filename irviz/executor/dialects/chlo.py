@@ -7,11 +7,13 @@ import numpy as np
 
 from irviz.executor.dialects.stablehlo.elementwise import compare, elementwise_table
 from irviz.executor.dialects.stablehlo.layout import constant, dynamic_broadcast_in_dim
+from irviz.executor.interpreter import Interpreter
 from irviz.executor.primitives.bits import total_order
 from irviz.executor.primitives.floats import in_f64, special
 from irviz.executor.primitives.regions import ELEMENTWISE
 from irviz.executor.primitives.sizes import broadcast_shape, require
 from irviz.executor.rules import RULES, rule
+from irviz.ir import Op
 from irviz.ir.types import is_float
 
 Array = np.ndarray
@@ -57,7 +59,7 @@ rule("chlo.constant")(constant)
 ELEMENTWISE.update({"chlo.constant", "chlo.constant_like"})
 
 
-@rule("chlo.constant_like")
+@rule("chlo.constant_like", tracks_undefined=True)
 def constant_like(operand: Array, *, value: float) -> Array:
     return np.broadcast_to(value, operand.shape)
 
@@ -78,11 +80,14 @@ def _with_axes_at(operand: Array, dimensions: Sequence[int], rank: int) -> Array
 
 
 def _broadcasting(plain_name: str) -> None:
-    plain = RULES[plain_name].function
+    plain = RULES[plain_name]
 
     @rule(f"chlo.broadcast_{plain_name.partition('.')[2]}")
-    def broadcast_binary(lhs: Array, rhs: Array, *, broadcast_dimensions: Sequence[int] | None = None) -> Any:
-        return plain(*_broadcast([lhs, rhs], broadcast_dimensions))
+    def broadcast_binary(
+        lhs: Array, rhs: Array, *, broadcast_dimensions: Sequence[int] | None = None, op: Op, interpreter: Interpreter
+    ) -> Any:
+        keywords = {"op": op, "interpreter": interpreter} if plain.keywords else {}
+        return plain.function(*_broadcast([lhs, rhs], broadcast_dimensions), **keywords)
 
 
 for _name in (

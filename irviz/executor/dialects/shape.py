@@ -12,9 +12,9 @@ import numpy as np
 
 from irviz.errors import Aborted, UndefinedBehaviour
 from irviz.executor.interpreter import Body
-from irviz.executor.primitives.regions import one_or_all
 from irviz.executor.primitives.sizes import broadcast_shape, require
-from irviz.executor.rules import rule, terminator
+from irviz.executor.rules import results_of, rule, terminator
+from irviz.ir import Op
 
 Extents = np.ndarray
 
@@ -35,7 +35,7 @@ def const_size(*, value: int) -> np.int64:
     return np.int64(value)
 
 
-@rule("shape.shape_of")
+@rule("shape.shape_of", tracks_undefined=True)
 def shape_of(value: np.ndarray) -> Extents:
     return _extents(value.shape)
 
@@ -133,10 +133,10 @@ def meet(lhs: Extents, rhs: Extents) -> Extents:
 
 
 @rule("shape.reduce")
-def reduce(shape: Extents, *totals: Any, regions: Sequence[Body]) -> Any:
+def reduce(shape: Extents, *totals: Any, regions: Sequence[Body], op: Op) -> Any:
     for axis, extent in enumerate(shape):
         totals = regions[0](np.int64(axis), extent, *totals)
-    return one_or_all(totals)
+    return results_of(op, totals)
 
 
 @rule("shape.cstr_broadcastable")
@@ -168,6 +168,6 @@ def assuming_all(*witnesses: bool) -> bool:
     return True
 
 
-@rule("shape.assuming")
-def assuming(witness: bool, *, regions: Sequence[Body]) -> Any:
-    return one_or_all(regions[0]())
+@rule("shape.assuming", tracks_undefined=True)
+def assuming(witness: bool, *, regions: Sequence[Body], op: Op) -> Any:
+    return results_of(op, regions[0]())

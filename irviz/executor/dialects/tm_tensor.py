@@ -9,9 +9,9 @@ from irviz.errors import UndefinedBehaviour
 from irviz.executor.interpreter import Body
 from irviz.executor.primitives import regions as apply
 from irviz.executor.primitives.contraction import matmul
-from irviz.executor.primitives.regions import Arrays, one_or_all, ufunc_of, vectorised
+from irviz.executor.primitives.regions import Arrays, ufunc_of, vectorised
 from irviz.executor.primitives.sizes import same_shape
-from irviz.executor.rules import rule, terminator
+from irviz.executor.rules import results_of, rule, terminator
 from irviz.ir import Op
 
 terminator("tm_tensor.yield")
@@ -22,7 +22,7 @@ def _deliver(op: Op, outputs: Arrays, results: Arrays) -> Any:
         same_shape([output, result])
         if not op.results:
             output[...] = result
-    return one_or_all(results)
+    return results_of(op, results)
 
 
 @rule("tm_tensor.scan", grouped=True)

@@ -9,7 +9,7 @@ import numpy as np
 from irviz.executor.interpreter import Body
 from irviz.executor.primitives.sizes import allocatable
 from irviz.executor.rules import TERMINATORS, load_dialect
-from irviz.ir import Module, Region, ShapedType
+from irviz.ir import Module, Op, Region, ShapedType
 
 Arrays = Sequence[np.ndarray]
 Combine = Callable[..., Arrays]
@@ -27,13 +27,14 @@ _UFUNCS: dict[str, np.ufunc] = {
     "arith.addf": np.add,
     "arith.mulf": np.multiply,
 }
-_LONG_FOLD = 1024
+_LONG_FOLD = 256
 _LONG_SORT = 128
 
 
-def one_or_all(results: Sequence[Any]) -> Any:
-    """What the rule of an op with any number of results returns."""
-    return results[0] if len(results) == 1 else results
+def choice(value: np.ndarray, op: Op, body: Body) -> Any:
+    """The one number or boolean that decides which region runs next."""
+    body.interpreter.shadows.require_defined(value, f"the condition of {op.name}")
+    return value.item()
 
 
 def ufunc_of(body: Body) -> np.ufunc | None:
@@ -67,14 +68,19 @@ def vectorised(body: Body) -> Combine:
     block = body.region.blocks[0]
     dtypes = [getattr(value.type, "dtype", None) for value in block.ops[-1].operands]
 
+    def defined(results: Sequence[Any]) -> Sequence[Any]:
+        for result in results:
+            body.interpreter.shadows.require_defined(result, "what the region gives")
+        return results
+
     def all_at_once(*arrays: np.ndarray) -> Arrays:
-        results = body.on_whole_arrays(*arrays)
+        results = defined(body.on_whole_arrays(*arrays))
         return [np.broadcast_to(np.asarray(*pair), np.shape(arrays[0])) for pair in zip(results, dtypes, strict=True)]
 
     def one_at_a_time(*arrays: np.ndarray) -> Arrays:
         results = [np.empty(np.shape(arrays[0]), dtype) for dtype in dtypes]
         for index in np.ndindex(np.shape(arrays[0])):
-            for result, element in zip(results, body(*(array[index] for array in arrays)), strict=True):
+            for result, element in zip(results, defined(body(*(array[index] for array in arrays))), strict=True):
                 result[index] = element
         return results
 
@@ -146,3 +152,8 @@ def _sorting_network(length: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
             partners = positions ^ mask
             chosen = (positions < partners) & (partners < length)
             yield positions[chosen], partners[chosen]
+
+
+def one_or_all(results: Sequence[Any]) -> Any:
+    """What the rule of an op with any number of results returns."""
+    return results[0] if len(results) == 1 else results

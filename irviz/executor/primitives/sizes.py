@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from irviz import limits
-from irviz.errors import Aborted, LimitExceeded
+from irviz.errors import Aborted
+from irviz.executor.allocation import check_size
 from irviz.ir.types import format_shape
 
 
@@ -21,9 +21,8 @@ def require(condition: Any, complaint: str, *values: Any) -> None:
 def allocatable(sizes: Iterable[Any]) -> tuple[int, ...]:
     """The sizes as a shape, if an array may have it."""
     shape = tuple(map(int, sizes))
-    require(min(shape, default=0) >= 0, f"a tensor cannot have the shape {list(shape)}: a size is negative")
-    if prod(shape) > limits.ELEMENTS:
-        raise LimitExceeded(f"A {format_shape(shape)} tensor has more than {limits.ELEMENTS:,} elements.")
+    require(min(shape, default=0) >= 0, "a tensor cannot have the shape {}: a size is negative", list(shape))
+    check_size(shape)
     return shape
 
 

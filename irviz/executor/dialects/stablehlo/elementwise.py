@@ -1,4 +1,8 @@
-"""Ops that treat each element alike."""
+"""Ops that treat each element alike.
+
+Where the specification lets each implementation choose a result, the element is poison: it is reported if it reaches
+the function's result, so that no choice of ours is held against a pass, and none vouches for it.
+"""
 
 from collections.abc import Callable
 from functools import wraps
@@ -7,16 +11,18 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
+from irviz.executor.interpreter import Interpreter
 from irviz.executor.primitives import bits
 from irviz.executor.primitives.floats import in_f64, logistic
 from irviz.executor.primitives.regions import ELEMENTWISE
 from irviz.executor.primitives.sizes import same_shape
-from irviz.executor.primitives.unspecified import unspecified
 from irviz.executor.rules import Function, rule
-from irviz.ir import ShapedType
+from irviz.ir import Op, ShapedType
 from irviz.ir.types import is_float
 
 Array = np.ndarray
+
+_BY_ZERO = "divided an integer by zero, for which StableHLO leaves the result open"
 
 
 def elementwise(name: str) -> Callable[[Function], Function]:
@@ -103,18 +109,18 @@ def clamp(low: Array, operand: Array, high: Array) -> Array:
 
 
 @elementwise("stablehlo.divide")
-def divide(lhs: Array, rhs: Array) -> Array:
+def divide(lhs: Array, rhs: Array, *, op: Op, interpreter: Interpreter) -> Array:
     if is_float(lhs.dtype):
         return lhs / rhs
-    return unspecified(bits.divide_toward_zero(lhs, rhs), rhs == 0, "StableHLO leaves integer division by 0 open")
+    return interpreter.shadows.poison(bits.divide_toward_zero(lhs, rhs), rhs == 0, op, _BY_ZERO)
 
 
 @elementwise("stablehlo.remainder")
-def remainder(lhs: Array, rhs: Array) -> Array:
+def remainder(lhs: Array, rhs: Array, *, op: Op, interpreter: Interpreter) -> Array:
     """The result has the sign of `lhs`, as in C and unlike Python's %."""
     if is_float(lhs.dtype):
         return np.fmod(lhs, rhs)
-    return unspecified(np.fmod(lhs, rhs), rhs == 0, "StableHLO leaves the integer remainder by 0 open")
+    return interpreter.shadows.poison(np.fmod(lhs, rhs), rhs == 0, op, _BY_ZERO)
 
 
 @elementwise("stablehlo.power")
@@ -160,14 +166,14 @@ def select(pred: Array, on_true: Array, on_false: Array) -> Array:
 
 
 @elementwise("stablehlo.convert")
-def convert(operand: Array, *, result_type: ShapedType) -> Array:
+def convert(operand: Array, *, result_type: ShapedType, op: Op, interpreter: Interpreter) -> Array:
     dtype = result_type.dtype
     if dtype == np.bool_:
         return operand != 0  # a comparison, not a truncation: 0.5, 2 and NaN are true
     if dtype is not None and is_float(operand.dtype) and not is_float(dtype):
         whole = np.trunc(operand.astype(np.float64))
-        why = f"StableHLO leaves open what a float that {result_type.element} cannot hold converts to"
-        return unspecified(whole.astype(dtype), bits.outside_integer_range(whole, dtype), why)
+        why = f"met a float that {result_type.element} cannot hold, for which StableHLO leaves the result open"
+        return interpreter.shadows.poison(whole.astype(dtype), bits.outside_integer_range(whole, dtype), op, why)
     return operand.astype(dtype)
 
 
@@ -182,7 +188,7 @@ def reduce_precision(operand: Array, *, exponent_bits: int, mantissa_bits: int) 
         size, bias = np.abs(result.astype(np.float64)), 2 ** (exponent_bits - 1) - 1
         size = np.where(size >= 2.0 ** (bias + 1), np.inf, np.where(size < 2.0 ** (1 - bias), 0, size))
         result = np.copysign(size.astype(operand.dtype), result)
-    return np.where(np.isnan(operand), operand, result)
+    return np.where(np.isnan(operand), operand if mantissa_bits else np.inf, result)  # a NaN needs a mantissa bit
 
 
 @rule("stablehlo.bitcast_convert")

@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from irviz.executor.interpreter import Body
+from irviz.executor.interpreter import Body, Interpreter
 from irviz.executor.primitives import regions as apply
-from irviz.executor.primitives.regions import one_or_all, vectorised
+from irviz.executor.primitives.regions import vectorised
 from irviz.executor.primitives.sizes import allocatable, require, same_shape
-from irviz.executor.primitives.unspecified import unspecified
-from irviz.executor.rules import rule
-from irviz.ir import ShapedType
+from irviz.executor.rules import results_of, rule
+from irviz.ir import Op, ShapedType
 from irviz.ir.types import format_shape
 
 Array = np.ndarray
@@ -77,7 +76,11 @@ def dynamic_gather(operand: Array, start_indices: Array, slice_sizes: Ints, *, d
 
 @rule("stablehlo.scatter")
 def scatter(
-    *operands: Array, scatter_dimension_numbers: Numbers, regions: Sequence[Body], result_types: Sequence[ShapedType]
+    *operands: Array,
+    scatter_dimension_numbers: Numbers,
+    regions: Sequence[Body],
+    result_types: Sequence[ShapedType],
+    op: Op,
 ) -> Any:
     """An update that falls outside the input is dropped."""
     numbers, count = scatter_dimension_numbers, len(result_types)
@@ -99,11 +102,13 @@ def scatter(
 
     targets = [input_.astype(type_.dtype, copy=False) for input_, type_ in zip(inputs, result_types, strict=True)]
     values = [update[inside].astype(type_.dtype) for update, type_ in zip(updates, result_types, strict=True)]
-    return one_or_all(apply.scatter(vectorised(regions[0]), targets, np.asarray(flat)[inside], values))
+    return results_of(op, apply.scatter(vectorised(regions[0]), targets, np.asarray(flat)[inside], values))
 
 
 @rule("stablehlo.torch_index_select")
-def torch_index_select(operand: Array, index: Array, *, dim: int, batch_dims: int) -> Array:
+def torch_index_select(
+    operand: Array, index: Array, *, dim: int, batch_dims: int, op: Op, interpreter: Interpreter
+) -> Array:
     """`operand[batch, before, index[batch, ...], after]`."""
     dim, batch_dims = dim % operand.ndim, batch_dims + index.ndim * (batch_dims < 0)
     shape = allocatable((*operand.shape[:dim], *index.shape[batch_dims:], *operand.shape[dim + 1 :]))
@@ -111,4 +116,4 @@ def torch_index_select(operand: Array, index: Array, *, dim: int, batch_dims: in
     chosen = index[(*grid[:batch_dims], *grid[dim:after])].astype(np.int64)
     inside = np.clip(chosen, 0, operand.shape[dim] - 1)
     result = np.broadcast_to(operand[(*grid[:dim], inside, *grid[after:])], shape)
-    return unspecified(result, chosen != inside, f"an index is outside axis {dim}, which has {operand.shape[dim]}")
+    return interpreter.shadows.poison(result, chosen != inside, op, f"was given an index outside axis {dim}")

@@ -40,7 +40,7 @@ def dynamic_iota(output_shape: Ints, *, iota_dimension: int) -> Array:
     return dynamic_broadcast_in_dim(np.arange(shape[iota_dimension]), shape, broadcast_dimensions=[iota_dimension])
 
 
-@rule("stablehlo.get_dimension_size")
+@rule("stablehlo.get_dimension_size", tracks_undefined=True)
 def get_dimension_size(operand: Array, *, dimension: int) -> Array:
     return np.array(operand.shape[dimension])
 

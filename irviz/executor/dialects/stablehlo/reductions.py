@@ -7,11 +7,11 @@ import numpy as np
 
 from irviz.executor.interpreter import Body
 from irviz.executor.primitives import regions as apply
-from irviz.executor.primitives.regions import one_or_all, vectorised
+from irviz.executor.primitives.regions import vectorised
 from irviz.executor.primitives.sizes import require, same_shape
 from irviz.executor.primitives.windows import pad, windows
-from irviz.executor.rules import rule
-from irviz.ir import ShapedType
+from irviz.executor.rules import results_of, rule
+from irviz.ir import Op, ShapedType
 from irviz.ir.types import format_shape
 
 Array = np.ndarray
@@ -36,10 +36,12 @@ def map_(*inputs: Array, regions: Sequence[Body]) -> Array:
 
 
 @rule("stablehlo.reduce")
-def reduce(*operands: Array, dimensions: Ints, regions: Sequence[Body], result_types: Sequence[ShapedType]) -> Any:
+def reduce(
+    *operands: Array, dimensions: Ints, regions: Sequence[Body], result_types: Sequence[ShapedType], op: Op
+) -> Any:
     inputs, init_values = _inputs_and_init_values(operands, result_types)
     reduced_last = [np.moveaxis(input_, sorted(dimensions), range(-len(dimensions), 0)) for input_ in inputs]
-    return one_or_all(apply.fold(regions[0], init_values, reduced_last, len(dimensions)))
+    return results_of(op, apply.fold(regions[0], init_values, reduced_last, len(dimensions)))
 
 
 @rule("stablehlo.reduce_window")
@@ -52,12 +54,13 @@ def reduce_window(
     padding: Array | None = None,
     regions: Sequence[Body],
     result_types: Sequence[ShapedType],
+    op: Op,
 ) -> Any:
     inputs, init_values = _inputs_and_init_values(operands, result_types)
     rank = len(window_dimensions)
     padded = [pad(*pair, edges_of(padding, rank), base_dilations) for pair in zip(inputs, init_values, strict=True)]
     views = [windows(each, window_dimensions, window_strides or [1] * rank, window_dilations) for each in padded]
-    return one_or_all(apply.fold(regions[0], init_values, views, rank))
+    return results_of(op, apply.fold(regions[0], init_values, views, rank))
 
 
 @rule("stablehlo.select_and_scatter")
@@ -91,6 +94,6 @@ def select_and_scatter(
 
 
 @rule("stablehlo.sort")
-def sort(*inputs: Array, dimension: int = -1, regions: Sequence[Body]) -> Any:
+def sort(*inputs: Array, dimension: int = -1, regions: Sequence[Body], op: Op) -> Any:
     same_shape(inputs)
-    return one_or_all(apply.sort(regions[0], inputs, dimension))
+    return results_of(op, apply.sort(regions[0], inputs, dimension))

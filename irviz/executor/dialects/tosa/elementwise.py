@@ -17,12 +17,12 @@ from irviz.executor.dialects.tosa.numbers import (
     store,
     without_zero_point,
 )
+from irviz.executor.interpreter import Interpreter
 from irviz.executor.primitives import bits
 from irviz.executor.primitives.floats import in_f64, logistic, special
 from irviz.executor.primitives.sizes import broadcast_shape
-from irviz.executor.primitives.unspecified import unspecified
 from irviz.executor.rules import Function, rule
-from irviz.ir import ShapedType
+from irviz.ir import Op, ShapedType
 from irviz.ir.types import is_float
 
 
@@ -123,25 +123,19 @@ def negate(operand: Array, input_zp: Array, output_zp: Array) -> Array:
     return saturate(int(output_zp.item()) - without_zero_point(operand, input_zp), operand.dtype)
 
 
-def _shifted(result: Array, places: Array) -> Array:
-    width = 8 * places.itemsize
-    return unspecified(result, (places < 0) | (places >= width), f"TOSA requires shifts from 0 to {width - 1}")
+def _shifting(name: str, shift: Callable[[Array, Array], Array]) -> None:
+    @elementwise(name)
+    def shifted(lhs: Array, rhs: Array, *, round: bool = False, op: Op, interpreter: Interpreter) -> Array:
+        """To round is to add the last bit that was shifted out."""
+        result = shift(lhs, rhs) + (shift(lhs, rhs - 1) & (rhs > 0)) * round
+        width = 8 * lhs.itemsize
+        why = f"shifted by an amount outside 0 to {width - 1}, for which TOSA leaves the result open"
+        return interpreter.shadows.poison(result, (rhs < 0) | (rhs >= width), op, why)
 
 
-@elementwise("logical_left_shift")
-def logical_left_shift(lhs: Array, rhs: Array) -> Array:
-    return _shifted(bits.shift_left(lhs, rhs), rhs)
-
-
-@elementwise("logical_right_shift")
-def logical_right_shift(lhs: Array, rhs: Array) -> Array:
-    return _shifted(bits.shift_right_logical(lhs, rhs), rhs)
-
-
-@elementwise("arithmetic_right_shift")
-def arithmetic_right_shift(lhs: Array, rhs: Array, *, round: bool) -> Array:
-    last_bit_out = (rhs > 0) & (bits.shift_right_arithmetic(lhs, rhs - 1) & 1 == 1)
-    return _shifted(bits.shift_right_arithmetic(lhs, rhs) + (last_bit_out & round), rhs)
+_shifting("logical_left_shift", bits.shift_left)
+_shifting("logical_right_shift", bits.shift_right_logical)
+_shifting("arithmetic_right_shift", bits.shift_right_arithmetic)
 
 
 @rule("tosa.select")
@@ -151,7 +145,7 @@ def select(condition: Array, on_true: Array, on_false: Array) -> Array:
 
 
 @rule("tosa.cast")
-def cast(operand: Array, *, result_type: ShapedType) -> Array:
+def cast(operand: Array, *, result_type: ShapedType, op: Op, interpreter: Interpreter) -> Array:
     """Integers are sign-extended, so the byte 200 becomes -56. Floats round to the nearest integer, and saturate."""
     dtype = result_type.dtype
     if dtype == np.bool_:
@@ -160,4 +154,4 @@ def cast(operand: Array, *, result_type: ShapedType) -> Array:
         return operand.astype(dtype)
     whole, (low, high) = np.rint(operand.astype(np.float64)), np.array(bounds(dtype), dtype)
     result = np.where(bits.outside_integer_range(whole, dtype), np.where(whole < 0, low, high), whole.astype(dtype))
-    return unspecified(result, np.isnan(whole), "TOSA leaves open which integer NaN is cast to")
+    return interpreter.shadows.poison(result, np.isnan(whole), op, "met NaN, for which TOSA leaves the result open")

@@ -38,7 +38,7 @@ for _name, _function in _ARITHMETIC.items():
     rule(f"tosa.{_name}_shape")(_function)
 
 
-@rule("tosa.dim")
+@rule("tosa.dim", tracks_undefined=True)
 def dim(operand: Array, *, axis: int) -> Array:
     return np.array([operand.shape[axis]], np.int64)
 

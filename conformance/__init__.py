@@ -1,0 +1,1 @@
+"""The suites whose figures are in the docs."""
