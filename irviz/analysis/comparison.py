@@ -80,13 +80,13 @@ class Reference:
             if cells.any() and is_float(wanted.dtype) and self.tolerance.is_default:
                 cells = differing_cells(wanted, got, self.tolerance, self._noise[position])
             if cells.any():
-                element = _most_telling(cells, wanted, got)
+                element = most_telling(cells, wanted, got)
                 words = should_be(element, wanted[element], got[element], name)
                 return Difference(words, position, element, int(cells.sum()))
         return None
 
 
-def _most_telling(cells: np.ndarray, wanted: np.ndarray, got: np.ndarray) -> tuple[int, ...]:
+def most_telling(cells: np.ndarray, wanted: np.ndarray, got: np.ndarray) -> tuple[int, ...]:
     """The first wrong element, but not one such as 128 against -128, which reads alike both ways, if there is another."""
     with np.errstate(all="ignore"):
         plain = cells & (np.abs(wanted.astype(np.float64)) != np.abs(got.astype(np.float64)))

@@ -10,7 +10,7 @@ from irviz.errors import UndefinedBehaviour
 from irviz.ir import Op
 from irviz.ir.types import is_float
 
-_CONVERSION = re.compile(r"aten\.(to\.|_to_copy|type_as)|convert|onnx\.Cast")
+_CONVERSION = re.compile(r"aten\.(to\.|_to_copy|type_as)|convert|onnx\.(Cast|Quantize)")
 
 
 def illegal_conversion_watch(op: Op, operands: Sequence[Any], results: Sequence[Any]) -> None:
@@ -18,11 +18,10 @@ def illegal_conversion_watch(op: Op, operands: Sequence[Any], results: Sequence[
     if not operands or not results or not _CONVERSION.search(op.label):
         return
     given, converted = operands[0], results[0]
-    if (
-        isinstance(given, np.ndarray)
-        and is_float(given.dtype)
-        and getattr(converted, "dtype", given.dtype).kind in "iu"
-    ):
+    if not isinstance(given, np.ndarray) or not isinstance(converted, np.ndarray):
+        return
+    if is_float(given.dtype) and converted.dtype.kind in "iu":
         whole, info = np.trunc(given.astype(np.float64)), np.iinfo(converted.dtype)
-        if not ((whole >= info.min) & (whole < info.max + 1)).all():
+        legal = np.isfinite(whole) if "Quantize" in op.label else (whole >= info.min) & (whole < info.max + 1)
+        if not legal.all():
             raise UndefinedBehaviour(f"{op.label} is given a float that {converted.dtype} cannot hold", op)

@@ -49,6 +49,8 @@ def argument_roles(module: Module, function: Op) -> dict[Value, Role]:
                 declared = op.results[0].type if op.results else None
                 role = Role(kind, _bound(module, op), getattr(declared, "shape", None) or ())
                 for operand in op.operands[positions]:
+                    if kind == "exponent" and _holds_floats(operand) and any(map(_holds_floats, op.results)):
+                        continue
                     for value in _feeding(operand, module, givers, any_integer=kind == "index"):
                         roles.setdefault(value, role)
     return {argument: roles[argument] for argument in function.body.arguments if argument in roles}

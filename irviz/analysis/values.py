@@ -19,6 +19,7 @@ SPECIAL: dict[Flavour, str] = {
 
 _FLOATS = (-7.0, 0.5, 2.0, -2.5, 0.0, 1.5, -1.0, 3.0, -0.5, 2.5, -3.0, 1.0, 5.0, -1.5)
 _SIGNED = (-7, 2, 5, -3, 0, 100, -1, 3, -100, 7, 1, -2)
+_MOST_READABLE = 200
 _MOST_DISTINCT = 4096
 
 
@@ -27,7 +28,9 @@ def make_values(
 ) -> np.ndarray:
     """`turn` varies which of the telling values come first, for arrays too short to hold them all."""
     size = math.prod(shape)
-    if dtype == np.bool_:
+    if dtype == np.bool_ and flavour == "ties":
+        values = np.ones(size)
+    elif dtype == np.bool_:
         values = rng.random(size) < 0.5
         # Two arguments' first four elements are the four rows of a truth table.
         values[:4] = np.roll([[True, True, False, False], [True, False, True, False]][turn % 2], turn // 2)[:size]
@@ -50,10 +53,10 @@ def make_values(
 
 
 def _in_range(rng: np.random.Generator, role: Role, size: int, dtype: np.dtype) -> np.ndarray | None:
-    if is_float(dtype) or role.kind == "divisor":
+    if role.kind == "divisor" or (is_float(dtype) and role.kind != "exponent"):
         return None
     stop = {"index": role.bound or 2, "shift": 8 * dtype.itemsize - 1, "exponent": 4}.get(role.kind, 2)
-    stop = min(stop, np.iinfo(dtype).max)
+    stop = max(1, min(stop, 2 ** (8 * dtype.itemsize - 1)))
     return rng.choice(stop, size, replace=size > stop)
 
 
@@ -72,7 +75,9 @@ def _distinct(rng: np.random.Generator, size: int, dtype: np.dtype, turn: int) -
     count = size - len(telling)
     spread = min(max(size, 32), _MOST_DISTINCT)
     if is_float(dtype):
-        pool = (np.arange(-spread, spread) / 2 ** math.ceil(math.log2(spread / 8))).astype(dtype)
+        # Halves, while there are few enough to be read in a picture. Beyond that, a range that a model can digest.
+        steps_in_one = 2 if size <= _MOST_READABLE else 2 ** math.ceil(math.log2(spread / 4))
+        pool = (np.arange(-(spread // 2), spread // 2 + 1) / steps_in_one).astype(dtype)
     elif dtype.kind == "u":
         pool = np.arange(-spread, spread)[: 256**dtype.itemsize].astype(dtype) if dtype.itemsize > 1 else np.arange(256)
     else:

@@ -23,7 +23,11 @@ def number_text(value: Any, digits: int = 3) -> str:
     number = float(array)
     if number.is_integer() and abs(number) < 1e9:
         return "-0.0" if np.signbit(number) and not number else str(int(number))
-    return f"{number:.{digits}g}".replace("nan", "NaN")
+    if 10 ** (digits - 1) <= abs(number) < 1e9:
+        return f"{number:.1f}"
+    short = f"{number:.{digits}g}"
+    # Trailing zeros say that the number was rounded.
+    return (short if array.dtype.type(float(short)) == array else f"{number:#.{digits}g}").replace("nan", "NaN")
 
 
 def digits_to_tell_apart(one: Any, other: Any) -> int:

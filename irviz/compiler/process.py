@@ -76,12 +76,8 @@ class Worker:
         return self._process.poll() is None and self._jobs < _RETIRE_AFTER_JOBS and self._bytes < _RETIRE_AFTER_BYTES
 
     def submit(self, job: Job | Call) -> None:
-        program = job.program if isinstance(job, Job) else ""
         self._jobs += 1
-        self._bytes += len(program)
-        if isinstance(program, bytes) or "dense_resource" in program:
-            # A context renames a resource that it has seen before, so the same program would print differently.
-            self._jobs = _RETIRE_AFTER_JOBS
+        self._bytes += len(job.program) if isinstance(job, Job) else 0
         assert self._process.stdin
         with suppress(OSError):  # next_event reports a dead worker
             pickle.dump(job, self._process.stdin, pickle.HIGHEST_PROTOCOL)

@@ -21,7 +21,7 @@ _TORCH_DECOMPOSE = "func.func(torch-decompose-complex-ops,canonicalize)"
 
 # torch-onnx-to-torch-backend-pipeline, in three legs. The middle one loads a library of shape functions, which takes
 # longer than all the rest and fills the stages with bookkeeping, so a program whose shapes are all known skips it.
-_ONNX_TO_TORCH = (
+ONNX_TO_TORCH = (
     Leg(f"func.func(convert-torch-onnx-to-torch),{_TORCH_DECOMPOSE}"),
     Leg(
         "torch-shape-refinement-pipeline,func.func(torch-scalarize-shapes),torch-shape-refinement-pipeline,"
@@ -90,7 +90,7 @@ def route(module: Module, via: str | None, to: str) -> list[Leg]:
     dialect = source_dialect(module)
     legs: list[Leg] = []
     if dialect == "onnx":
-        legs += _ONNX_TO_TORCH
+        legs += ONNX_TO_TORCH
     elif dialect == "torch":
         # convert-torch-to-linalg has a pattern of its own for prelu, which decomposing would hide.
         legs.append(Leg(_TORCH_SIMPLIFY if via else _TORCH_SIMPLIFY + "{backend-legal-ops=aten.prelu}"))

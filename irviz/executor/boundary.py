@@ -8,6 +8,7 @@ import numpy as np
 
 from irviz.errors import CannotRun, InputError
 from irviz.executor.interpreter import Listener, run
+from irviz.executor.uses import may_write
 from irviz.ir import Module, Op, ScalarType, ShapedType, Type, Value
 from irviz.ir.types import DTYPES, format_shape, is_float
 
@@ -103,13 +104,15 @@ def run_stage(
         raise CannotRun(f"this stage has no func.func @{name}")
     if len(function.body.arguments) != len(arguments):
         raise CannotRun(f"@{name} takes {len(function.body.arguments)} arguments in this stage, not {len(arguments)}")
-    inputs = [_entering(*pair) for pair in zip(function.body.arguments, arguments, strict=True)]
+    inputs = [_entering(module, *pair) for pair in zip(function.body.arguments, arguments, strict=True)]
     results = run(module, name, inputs, listener)
     declared = source_function.attributes["function_type"].results
     if not declared:
         # A function on buffers may give its answer by writing to its arguments.
         results = tuple(
-            value for value, argument in zip(inputs, source_function.body.arguments) if _is_buffer(argument)
+            value
+            for value, argument in zip(inputs, source_function.body.arguments, strict=True)
+            if _is_mutable(argument)
         )
     return tuple(
         _leaving(result, declared[position] if position < len(declared) else None, arguments)
@@ -117,18 +120,22 @@ def run_stage(
     )
 
 
-def _is_buffer(value: Value) -> bool:
+def _is_mutable(value: Value) -> bool:
     return value.type.text.startswith(("memref<", "!torch.tensor"))
+
+
+def same_bits_as(array: np.ndarray, dtype: np.dtype | None) -> np.ndarray:
+    """Integers read with the sign of another dtype of their width. Anything else is left as it is."""
+    alike = dtype is not None and dtype.itemsize == array.itemsize and {dtype.kind, array.dtype.kind} <= {"i", "u"}
+    return array.view(dtype) if alike else array
 
 
 def _with_signedness(array: np.ndarray, type_: Type | None) -> np.ndarray:
     element = type_ and element_of(type_)
-    dtype = element and element.dtype
-    same_bits = dtype is not None and dtype.itemsize == array.itemsize and {dtype.kind, array.dtype.kind} <= {"i", "u"}
-    return array.view(dtype) if same_bits else array
+    return same_bits_as(array, element.dtype if element else None)
 
 
-def _entering(argument: Value, array: np.ndarray) -> Any:
+def _entering(module: Module, argument: Value, array: np.ndarray) -> Any:
     array = _with_signedness(array, argument.type)
     if not isinstance(argument.type, ShapedType):
         return array.item() if argument.type.text in _TORCH_SCALARS else array[()]
@@ -136,7 +143,11 @@ def _entering(argument: Value, array: np.ndarray) -> Any:
         raise InputError(
             f"{argument.name} is {argument.type} here, but the array given is {format_shape(array.shape)}."
         )
-    return array.copy() if _is_buffer(argument) else array
+    return (
+        array.copy()
+        if _is_mutable(argument) and (argument.type.kind == "torch" or may_write(module, argument))
+        else array
+    )
 
 
 def _leaving(result: Any, declared: Type | None, arguments: Sequence[np.ndarray]) -> np.ndarray:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from irviz.analysis.blame import blame
+from irviz.analysis.compare import Tolerance
 from irviz.analysis.comparison import WRONG, Reference, StageResult, first_to_stay_wrong
 from irviz.analysis.inputs import Trial
 from irviz.analysis.provenance import source_ops
@@ -36,6 +37,7 @@ def judge(trace: "Trace", run: Run) -> Verdict:
         actual=next((row.results for row in reversed(run.rows) if row.results is not None), None),
         stages=run.rows,
         tolerance=reference.tolerance.describe(reference.results) if reference else "",
+        _tolerance=reference.tolerance if reference else Tolerance(),
         _input_names=tuple(argument.name for argument in trace.stages[0]._source_function.body.arguments),
     )
     if reference is None:

@@ -56,8 +56,9 @@ def lower(
     warm_up()
     loaded = load(source, entry)
     program = call_in_worker(loaded.program) if callable(loaded.program) else loaded.program
+    job = replace(options, program=program, via=loaded.via if via is None and passes is None else via)
     with progress_bar("Lowering") as progress:
-        return Trace(replace(loaded, program=program), replace(options, program=program), progress)
+        return Trace(replace(loaded, program=program), job, progress)
 
 
 def _passes(passes: Any) -> tuple[str | Pass, ...] | None:

@@ -1,6 +1,5 @@
 """A progress bar that appears only when work turns out to be long."""
 
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,19 +12,22 @@ _PATIENCE_SECONDS = 2.0
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[Progress]:
-    began = time.monotonic()
+    began: float | None = None  # from the first step: starting the worker is not long work
     bar: Any = None
 
     def report(done: int, total: int, name: str) -> None:
-        nonlocal bar
+        nonlocal bar, began
+        began = began or time.monotonic()
         if bar is None and time.monotonic() - began > _PATIENCE_SECONDS:
             from tqdm import tqdm
 
             layout = "{desc} {bar:20} {n}/{total}{postfix}"
-            bar = tqdm(desc=title, total=total, initial=done, leave=False, file=sys.stderr, bar_format=layout)
+            bar = tqdm(
+                desc=title, total=total, initial=done, leave=False, mininterval=0.5, miniters=0, bar_format=layout
+            )
         if bar is not None:
-            bar.n = done
-            bar.set_postfix_str(name)
+            bar.set_postfix_str(name, refresh=False)
+            bar.update(done - bar.n)
 
     try:
         yield report

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +11,7 @@ from irviz.analysis.inputs import InputMaker
 from irviz.analysis.provenance import provenance_graph
 from irviz.compiler.client import Progress, run_job
 from irviz.compiler.protocol import Job, Pass
-from irviz.errors import InputError, UsageError
+from irviz.errors import CannotRun, InputError, UsageError
 from irviz.executor.boundary import accept_arguments
 from irviz.sources.source import Source
 from irviz.trace.checking import check
@@ -41,11 +40,28 @@ class Trace:
         self.passes = list(lowering.plan)
         self.stages = []
         function = lowering.steps[0].module.symbols[lowering.entry]
+        self._last_verdict: Verdict | None = None
+        self._example_inputs = None
+        if source.inputs is not None:
+            with suppress(InputError, CannotRun):  # `shapes` or `dtypes` may have left them behind
+                self._example_inputs = accept_arguments(function, source.inputs)
         for index, step in enumerate(lowering.steps):
             made_by = None if step.position is None else lowering.plan[step.position]
             previous = self.stages[-1] if self.stages else None
             name = made_by.name if made_by else "input"
-            self.stages.append(Stage(name, index, step.valid, step.module, made_by, previous, function, job))
+            self.stages.append(
+                Stage(
+                    name,
+                    index,
+                    step.valid,
+                    step.module,
+                    made_by,
+                    previous,
+                    function,
+                    job,
+                    _examples=self._example_inputs,
+                )
+            )
         self.failure = lowering.failure and Failure(lowering.failure, self.stages)
         if lowering.failure:
             self.stages[-1]._faulty_ops = lowering.failure.op_ids
@@ -73,16 +89,9 @@ class Trace:
     def _input_maker(self) -> InputMaker:
         return InputMaker([stage._module for stage in self.stages if stage.changed], self._entry)
 
-    @cached_property
-    def _example_inputs(self) -> tuple[np.ndarray, ...] | None:
-        """None if there are none, or if `shapes` or `dtypes` have left them behind."""
-        if self._source.inputs is not None:
-            with suppress(InputError):
-                return accept_arguments(self.stages[0]._source_function, self._source.inputs)
-        return None
-
     def _framework_results(self, arrays: tuple[np.ndarray, ...]) -> tuple[np.ndarray, ...] | None:
-        if arrays is self._example_inputs and not self._job.dtypes:
+        examples = self._example_inputs
+        if examples is not None and not self._job.dtypes and all(map(_identical, arrays, examples)):
             return self._source.outputs
         retyped = self._job.shapes or self._job.dtypes
         return self._source.reference(arrays) if self._source.reference and not retyped else None
@@ -96,7 +105,8 @@ class Trace:
         With no arrays it uses the examples that the program was imported with, or else revealing inputs of its own.
         Floats agree when |actual - expected| <= atol + rtol * |expected|; the defaults depend on the dtype.
         """
-        return check(self, arrays, rtol, atol)
+        self._last_verdict = check(self, arrays, rtol, atol)
+        return self._last_verdict
 
     def provenance(self) -> "networkx.DiGraph":
         """Each op of each changed stage as a node `(stage index, op id)`, with edges to the ops made from it."""
@@ -123,3 +133,7 @@ class Trace:
         from irviz.trace.display import trace_picture
 
         return trace_picture(self).text
+
+
+def _identical(one: np.ndarray, other: np.ndarray) -> bool:
+    return one is other or (one.shape == other.shape and one.tobytes() == other.tobytes())

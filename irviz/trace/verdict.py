@@ -1,10 +1,11 @@
 """What running every stage showed."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
+from irviz.analysis.compare import Tolerance
 from irviz.analysis.comparison import StageResult
 from irviz.ir import Op
 from irviz.views.picture import Picture
@@ -40,7 +41,8 @@ class Verdict:
     _culprit_index: int | None = None
     _op: Op | None = None
     """In the culprit's stage."""
-    _input_names: tuple[str, ...] = field(default=())
+    _input_names: tuple[str, ...] = ()
+    _tolerance: Tolerance = Tolerance()
 
     def _picture(self) -> Picture:
         inputs = dict(zip(self._input_names, self.inputs, strict=False))

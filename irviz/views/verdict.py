@@ -82,7 +82,7 @@ def _values(expected_and_actual: tuple[np.ndarray, np.ndarray] | None) -> Pictur
     expected, actual = expected_and_actual
     against = expected if expected.shape == actual.shape else None
     pictures = [tensor_picture(expected, title="should be"), tensor_picture(actual, title="is", against=against)]
-    return _side_by_side(pictures, "")
+    return side_by_side(pictures, "")
 
 
 def _inputs(inputs: Mapping[str, np.ndarray]) -> Picture | None:
@@ -90,13 +90,13 @@ def _inputs(inputs: Mapping[str, np.ndarray]) -> Picture | None:
 
     if not inputs:
         return None
-    pictures = _side_by_side([tensor_picture(array, title=name) for name, array in inputs.items()], "")
+    pictures = side_by_side([tensor_picture(array, title=name) for name, array in inputs.items()], "")
     closed = folded("Inputs (verdict.inputs)", pictures)
     text = "\n".join(["Inputs:", *(_printed(name, array) for name, array in inputs.items())])
     return Picture(closed.html, text, styles=closed.styles)
 
 
-def _side_by_side(pictures: Sequence[Picture], text: str) -> Picture:
+def side_by_side(pictures: Sequence[Picture], text: str) -> Picture:
     stacked = stack(*pictures)
     html = f'<div class="irviz-beside">{"".join(f"<div>{picture.html}</div>" for picture in pictures)}</div>'
     return Picture(html, text, stacked.svg, (*stacked.styles, "verdict.css"))

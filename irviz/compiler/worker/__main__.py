@@ -41,6 +41,10 @@ def main() -> None:
             send(Done(error))
         except Exception:
             send(Done(RuntimeError(f"irviz has a bug in its compiler worker:\n{traceback.format_exc()}")))
+        if compiler.has_resources:
+            # A context renames a resource that it has seen before, so the same program would print differently.
+            compiler.close()
+            compiler = Compiler()
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 from torch_mlir import ir
 from torch_mlir._mlir_libs import _stablehlo
@@ -11,11 +11,14 @@ from torch_mlir.dialects import torch as torch_dialect
 from torch_mlir.passmanager import PassManager
 
 from irviz.compiler.protocol import Diagnostic
+from irviz.compiler.worker.attributes import convert_attribute, convert_type
 from irviz.compiler.worker.labels import op_ids
 
 # torch_c, tm_tensor and chlo have no call that registers them, but passes that depend on them load them.
 _DIALECT_LOADERS = "func.func(convert-torch-to-tmtensor,convert-torch-to-stablehlo,chlo-legalize-to-stablehlo)"
 _PARSER_POSITION = re.compile(r'loc\("-":(\d+):(\d+)')
+
+_stablehlo.register_stablehlo_passes()
 
 
 class ParseError(Exception):
@@ -39,11 +42,12 @@ class _Rescue:
 
 class Compiler:
     def __init__(self) -> None:
-        _stablehlo.register_stablehlo_passes()
+        self.has_resources = False
         context = ir.Context()
         context.enable_multithreading(False)
-        context.__enter__()
-        ir.Location.unknown().__enter__()
+        self._scope = ExitStack()
+        self._scope.enter_context(context)
+        self._scope.enter_context(ir.Location.unknown())
         torch_dialect.register_dialect(context)
         _stablehlo.register_dialect(context)
         PassManager.parse(f"builtin.module({_DIALECT_LOADERS})").run(ir.Module.create().operation)
@@ -51,7 +55,15 @@ class Compiler:
         ir.DynamicOpTrait.attach("irviz.rescue", _Rescue, context=context)
         self._listener: Callable[[Diagnostic], None] = lambda diagnostic: None
         context.emit_error_diagnostics = True
-        self._handler = context.attach_diagnostic_handler(self._on_diagnostic)
+        self._scope.enter_context(context.attach_diagnostic_handler(self._on_diagnostic))
+        self.probes: dict[tuple[str, ...], ir.Operation] = {}
+        """Modules that took long to prepare, and that later jobs may copy."""
+
+    def close(self) -> None:
+        self.probes.clear()
+        convert_type.cache_clear()
+        convert_attribute.cache_clear()
+        self._scope.close()
 
     def _on_diagnostic(self, diagnostic: ir.Diagnostic) -> bool:
         position = _PARSER_POSITION.match(str(diagnostic.location))

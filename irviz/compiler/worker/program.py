@@ -42,6 +42,7 @@ class Program:
         self._labels: list[Label] = users_labels(self.nodes, read_spellings(self.nodes, text, line_offset))
         self._origins: list[tuple[int, ...]] = [()] * len(self.nodes)
         self._take_snapshot()
+        compiler.has_resources |= "dense_resource<" in self.module.text.replace("dense_resource<__elided__>", "")
 
     def refresh(self, *, keep_origins: bool = True) -> bool:
         """Whether the module changed."""

@@ -71,6 +71,9 @@ def _new_buffer(old: ir.Operation, user: ir.Operation, wanted: data.Type, source
 
 def _adapt(op: ir.Operation, wanted: data.Type, size_sources: SizeSources | None) -> bool:
     old = type_of(op.result)
+    if op.name == "tosa.const" and isinstance(wanted, data.ShapedType):
+        # A constant cannot be dynamic, but TOSA broadcasts a size of 1.
+        wanted = remade(wanted, tuple(1 if size is None else size for size in wanted.shape or ()))
     if op.name in _CONSTANTS:
         fits = _adapt_constant(op, wanted)
     elif not isinstance(old, data.ShapedType) or not isinstance(wanted, data.ShapedType):

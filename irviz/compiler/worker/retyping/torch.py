@@ -22,8 +22,6 @@ from irviz.compiler.worker.retyping.types import (
 _SIMPLIFY = "func.func(torch-simplify-{0}-calculations,cse,torch-simplify-{0}-calculations)"
 _FINISH = "func.func(torch-drop-abstract-interp-calculations),torch-refine-public-return"
 
-# Loading the library of shape functions takes ten times as long as using it, and does not depend on the sizes.
-_prepared: dict[tuple[str, str, str], ir.Operation] = {}
 _MOST_PREPARED = 16
 
 
@@ -35,15 +33,15 @@ def retype(program: Program, entry: str, types: list[data.Type]) -> None:
     values = _dependent_tensors(function)
     old = [type_of(argument) for argument in function.regions[0].blocks[0].arguments]
     pairs = [(a, b) for a, b in zip(old, types, strict=True) if a != b and isinstance(a, data.ShapedType)]
-    if any(before.element != getattr(after, "element", None) for before, after in pairs):
-        for value, inferred in zip(values, _infer(program, entry, types, "dtype"), strict=False):
-            if inferred.element.text != "unk":
-                set_type(value, remade(_tensor_type(value), element=inferred.element.text))
     if any(before.shape != getattr(after, "shape", None) for before, after in pairs):
         shapes = [inferred.shape for inferred in _infer(program, entry, types, "shape")]
         for value, shape in zip(values, shapes or [None] * len(values), strict=True):
             type_ = _tensor_type(value)
             set_type(value, with_unknown_sizes(type_) if shape is None else remade(type_, shape=shape))
+    if any(before.element != getattr(after, "element", None) for before, after in pairs):
+        for value, inferred in zip(values, _infer(program, entry, types, "dtype"), strict=False):
+            if inferred.element.text != "unk":
+                set_type(value, remade(_tensor_type(value), element=inferred.element.text))
 
 
 def _tensor_type(value: ir.Value) -> data.ShapedType:
@@ -80,23 +78,27 @@ def _result_types(function: ir.Operation) -> list[data.ShapedType]:
 
 
 def _prepare(program: Program, entry: str, what: str) -> ir.Operation:
-    """A copy that knows no shapes (or no dtypes), holds the calculations for them, and returns every tensor."""
+    """A copy that knows no shapes (or no dtypes), holds the calculations for them, and returns every tensor.
+
+    It is kept, since loading the library of those calculations takes ten times as long as using it.
+    """
+    prepared = program.compiler.probes
     key = (program.live.get_asm(large_elements_limit=64, large_resource_limit=0), entry, what)
-    if key not in _prepared:
+    if key not in prepared:
         probe = program.live.clone(ip=False).operation
         function = find_function(probe, entry)
         block = function.regions[0].blocks[0]
         values = _dependent_tensors(function)
         for value in [*block.arguments, *values]:
             if isinstance(type_ := type_of(value), data.ShapedType):
-                set_type(value, remade(type_, shape=None) if what == "shape" else remade(type_, None, "unk"))
+                set_type(value, remade(type_, shape=None) if what == "shape" else remade(type_, element="unk"))
         block.operations[-1].erase()
         ir.Operation.create("func.return", operands=values, ip=ir.InsertionPoint(block))
         if "res_attrs" in function.attributes:
             del function.attributes["res_attrs"]
         update_signature(function)
         run_pipeline(f"torch-reify-{what}-calculations,inline", probe)
-        if len(_prepared) == _MOST_PREPARED:
-            del _prepared[next(iter(_prepared))]
-        _prepared[key] = probe
-    return _prepared[key]
+        if len(prepared) == _MOST_PREPARED:
+            del prepared[next(iter(prepared))]
+        prepared[key] = probe
+    return prepared[key]

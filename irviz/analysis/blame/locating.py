@@ -1,0 +1,134 @@
+"""The first op whose value a pass did not preserve."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from irviz.analysis.compare import Results, Tolerance, differing_cells
+from irviz.analysis.comparison import Difference, most_telling
+from irviz.analysis.provenance import source_ops
+from irviz.executor.boundary import same_bits_as
+from irviz.executor.recording import Recording, record
+from irviz.ir import Module, Op, Value
+
+_CASTS = ("torch_c.", "tensor.cast", "memref.cast", "builtin.unrealized", "torch.tensor_static_info_cast")
+
+
+@dataclass(frozen=True)
+class Side:
+    """A stage, and its run."""
+
+    module: Module
+    recording: Recording
+
+    def array(self, value: Value) -> np.ndarray | None:
+        held: Any = self.recording.values.get(value)
+        return np.asarray(held) if isinstance(held, np.ndarray | np.generic | int | float) else None
+
+    def ancestors(self, value: Value) -> list[Op]:
+        """The ops that ran and that this value depends on, in order."""
+        found: set[Op] = set()
+        pending = [value]
+        while pending:
+            producer = self.module.producers.get(pending.pop())
+            if producer and producer not in found:
+                found.update(producer.walk())
+                pending += [operand for inner in producer.walk() for operand in inner.operands]
+        return [op for op in self.module.ops if op in found and self.recording.operands(op) is not None]
+
+    def before_casts(self, value: Value) -> Value:
+        while (op := self.module.producers.get(value)) and op.name.startswith(_CASTS) and len(op.operands) == 1:
+            value = op.operands[0]
+        return value
+
+
+@dataclass(frozen=True)
+class Fault:
+    before: Side
+    after: Side
+    source_value: Value
+    """Right, before the pass."""
+    value: Value
+    """What stands for it after the pass."""
+    expected: np.ndarray
+    actual: np.ndarray
+    element: tuple[int, ...] | None
+    """None if the shapes differ."""
+    suspects: list[Op]
+    """The ops made from the source op on which `value` depends."""
+    is_final: bool
+    """Whether these are the very numbers that are wrong in the program's result."""
+
+    @property
+    def source(self) -> Op:
+        return self.before.module.producers[self.source_value]
+
+    @property
+    def maker(self) -> Op:
+        """The op that gives the wrong value or, if that is an argument, one that uses it."""
+        return self.after.module.producers.get(self.value) or self.after.module.users[self.value][-1]
+
+
+def first_fault(
+    modules: Sequence[Module], source_function: Op, arguments: Results, difference: Difference, tolerance: Tolerance
+) -> Fault | None:
+    before, after = (Side(module, record(module, source_function, arguments)) for module in (modules[0], modules[-1]))
+    right, wrong = (_returned(side, source_function, difference.result) for side in (before, after))
+    if right is None or wrong is None or right not in before.module.producers:
+        return None
+    heirs: dict[Op, list[Op]] = {}
+    for op in after.ancestors(wrong):
+        for origin in source_ops(modules, op):
+            heirs.setdefault(origin, []).append(op)
+    final_expected, final_actual = (side.recording.results[difference.result] for side in (before, after))  # type: ignore[index]
+
+    def fault(source_value: Value, value: Value, expected: np.ndarray, actual: np.ndarray) -> Fault:
+        element, is_final = None, source_value is right
+        if expected.shape == actual.shape:
+            cells, final = differing_cells(expected, actual, tolerance), difference.element
+            alike = final is not None and expected.shape == final_expected.shape and cells[final]
+            element = final if alike else most_telling(cells, expected, actual)
+            is_final = bool(alike) and np.array_equal(actual[element], final_actual[element], equal_nan=True)
+        made = heirs.get(before.module.producers[source_value], [])
+        suspects = [op for op in after.ancestors(value) if op in made]
+        return Fault(before, after, source_value, value, expected, actual, element, suspects, is_final)
+
+    for op in before.ancestors(right):
+        if right in op.results:
+            break
+        for result in op.results:
+            expected = before.array(result)
+            if expected is None or before.recording.undefined(result) is not None:
+                continue
+            stand_ins = _stand_ins(after, heirs.get(op, []), expected)
+            if stand_ins and all(differing_cells(expected, actual, tolerance).any() for _, actual in stand_ins):
+                return fault(result, stand_ins[-1][0], expected, stand_ins[-1][1])
+    return fault(right, wrong, final_expected, final_actual)
+
+
+def _returned(side: Side, source_function: Op, position: int) -> Value | None:
+    function = side.module.symbols[source_function.attributes["sym_name"]]
+    terminator = function.regions[0].blocks[-1].ops[-1]
+    if terminator.name != "func.return" or position >= len(terminator.operands) or side.recording.results is None:
+        return None
+    return side.before_casts(terminator.operands[position])
+
+
+def _stand_ins(after: Side, heirs: list[Op], expected: np.ndarray) -> list[tuple[Value, np.ndarray]]:
+    """The values of the right shape that these ops hand to the rest of the program."""
+    family = {inner for op in heirs for inner in op.walk()}
+    exported = (
+        after.before_casts(result)
+        for op in heirs
+        for result in op.results
+        if op.operands and not family.issuperset(after.module.users.get(result, ()))
+    )
+    return [
+        (value, same_bits_as(actual, expected.dtype))
+        for value in exported
+        if (actual := after.array(value)) is not None
+        and (actual.shape, actual.itemsize) == (expected.shape, expected.itemsize)
+        and after.recording.undefined(value) is None
+    ]
