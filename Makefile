@@ -1,0 +1,33 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: lab test lint
+
+# Further options go to JupyterLab: make lab ARGS="--port 9000"
+lab: $(VENV)/.run
+	$(BIN)/irviz lab $(ARGS)
+
+test: $(VENV)/.test
+	$(BIN)/python -m pytest --numprocesses=2 --dist=loadfile $(ARGS)
+
+lint: $(VENV)/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "irviz needs Python 3.11 or later: make PYTHON=python3.11 ...")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.run: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing irviz into $(VENV). The first time, this takes a minute or two."
+	$(INSTALL) --editable .
+	@touch $@
+
+# An extra of pyproject.toml, on top of that.
+$(VENV)/.test $(VENV)/.lint $(VENV)/.torch $(VENV)/.jax: $(VENV)/.%: $(VENV)/.run
+	$(INSTALL) --editable '.[$*]'
+	@touch $@
