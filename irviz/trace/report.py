@@ -103,9 +103,9 @@ class _Archive:
         ]
 
     def _by_interest(self, stage: Stage) -> list[Op]:
-        """The ops at fault and those that feed them, then the ops that take tensors, from the program's end."""
+        """The ops at fault and those that feed them, then the ops that take tensors."""
         module = stage._module
         faulty = [module.ops[op_id] for op_id in self._study.faulty_ops(stage)]
         feeders = [module.producers[value] for op in faulty for value in op.operands if value in module.producers]
-        rest = sorted(reversed(module.ops), key=lambda op: not any(hasattr(each.type, "shape") for each in op.operands))
+        rest = sorted(module.ops, key=lambda op: not any(hasattr(each.type, "shape") for each in op.operands))
         return [*faulty, *feeders, *rest]

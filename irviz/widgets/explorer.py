@@ -6,9 +6,9 @@ from itertools import count
 from typing import Any
 
 import numpy as np
+import traitlets
 from anywidget import AnyWidget
 from IPython.display import display
-from traitlets import Dict
 
 from irviz.analysis.inputs import PRESETS
 from irviz.analysis.words import listed
@@ -59,11 +59,11 @@ class Explorer(AnyWidget):
     _css = stylesheet()
 
     # The browser sends changes. Each is answered here, and of the parts only those that differ travel again.
-    _answer = Dict().tag(sync=True)
-    _overview = Dict().tag(sync=True)
-    _left = Dict(None, allow_none=True).tag(sync=True)
-    _right = Dict(None, allow_none=True).tag(sync=True)
-    _inspector = Dict(None, allow_none=True).tag(sync=True)
+    _answer = traitlets.Any().tag(sync=True)
+    _overview = traitlets.Any().tag(sync=True)
+    _left = traitlets.Any().tag(sync=True)
+    _right = traitlets.Any().tag(sync=True)
+    _inspector = traitlets.Any().tag(sync=True)
 
     def __init__(self, trace: Trace, view: str | None, stage: str | int | None, inputs: Inputs | None) -> None:
         self._program = program = Program(trace)
@@ -100,7 +100,7 @@ class Explorer(AnyWidget):
 
     @property
     def shapes(self) -> dict[str, Shape]:
-        """By argument's name, with None for a dynamic size. Arguments that an assignment leaves out stay as they are."""
+        """By argument's name, with None for a dynamic size. An assignment may leave arguments out."""
         return {
             argument.name[1:]: shape
             for argument, shape in zip(self._program.arguments, self._settings.shapes, strict=True)

@@ -101,10 +101,8 @@ def _run(study: Study, module: Module, text: str, past_assertions: bool = False)
         # A pass that chose the wrong map has usually written its size checks for that map too.
         rest = "\n".join(line for line in text.split("\n") if not line.lstrip().startswith("cf.assert "))
         tone, words = _run(study, _read(study, rest).stages[0]._module, rest, past_assertions=True)
-        return (
-            tone,
-            f"{words} That is without the pass's own size check, which still fails: `{text_lines(module)[op.line - 1].strip()}`.",
-        )
+        check = text_lines(module)[op.line - 1].strip()
+        return tone, f"{words} That is without the pass's own size check, which still fails: `{check}`."
     tolerance = Tolerance(coarsest=coarsest_float(source._module))
     difference = Reference(expected, inputs, source._run, tolerance).difference(results)
     if difference:

@@ -21,11 +21,14 @@ from irviz.views.verdict import TONES
 if TYPE_CHECKING:
     from irviz.trace.trace import Trace
 
-_SENTENCE_END = re.compile(r"(?<=[.?])\s+(?=[A-Z`%])|\n")
+_SENTENCE_END = re.compile(r"(?<=[.?])\s+(?=[A-Z`%])")
+_LONGEST_HEADLINE = 170
 
 
-def first_sentence(text: str) -> str:
-    return _SENTENCE_END.split(text.strip(), maxsplit=1)[0]
+def _opening(text: str) -> str:
+    """The first sentence, and the second too if there is room."""
+    sentences = _SENTENCE_END.split(text.strip().partition("\n")[0])
+    return both if len(both := " ".join(sentences[:2])) <= _LONGEST_HEADLINE else sentences[0]
 
 
 def maker_of(stage: Stage) -> Stage:
@@ -114,5 +117,5 @@ class Study:
         failure, verdict = self.trace.failure, self.verdict
         if failure and self.wrong_step is None:
             title = "invalid input" if failure.pass_name == "input" else "lowering failed"
-            return "bad", title, first_sentence(failure.explanation)
-        return TONES[verdict.outcome], verdict.outcome, first_sentence(verdict.explanation)
+            return "bad", title, _opening(failure.explanation)
+        return TONES[verdict.outcome], verdict.outcome, _opening(verdict.explanation)

@@ -1,5 +1,7 @@
 import { element, same } from "./dom.js";
 
+const LINK_LETTERS = "ABCDEFGH";
+
 /** A slider for each axis, and the other controls behind "More". Built once, so that a drag is never interrupted. */
 export class Controls {
   #built = null;
@@ -50,7 +52,11 @@ export class Controls {
       ),
       element(".irviz-arguments", {}, all.flatMap((argument, position) => this.#argumentOptions(argument, position))),
     );
-    return [element(".irviz-shapes", {}, shaped.map((argument) => this.#sliders(argument))), more];
+    const key = element("span.irviz-muted.irviz-link-key");
+    this.#refreshers.push(() => {
+      key.textContent = ["", "A: move together", "same letter: move together"][Math.min(this.#sharedGroups().length, 2)];
+    });
+    return [element(".irviz-shapes", {}, shaped.map((argument) => this.#sliders(argument)), key), more];
   }
 
   #sliders({ name, limits, position }) {
@@ -68,7 +74,8 @@ export class Controls {
         const partners = this.#group(position, axis).filter((other) => !same(other, [position, axis]));
         const names = partners.map(([other, otherAxis]) => `${this.controls.arguments[other].name} axis ${otherAxis}`);
         const dynamic = this.#state.dynamic[position][axis];
-        note.textContent = `${dynamic ? "?" : ""}${names.length ? "=" : ""}`;
+        const letter = names.length ? LINK_LETTERS[this.#sharedGroups().indexOf(this.#group(position, axis)) % LINK_LETTERS.length] : "";
+        note.textContent = `${dynamic ? "?" : ""}${letter}`;
         note.title = [dynamic && "Dynamic: the compiler does not know this size.", names.length > 0 && `Moves with ${names.join(", ")}.`].filter(Boolean).join(" ");
       });
       return element("span.irviz-axis", { title: label }, slider, number, note);
@@ -99,9 +106,12 @@ export class Controls {
     ];
   }
 
+  #sharedGroups() {
+    return this.#state.linked ? this.controls.links.filter((group) => group.length > 1) : [];
+  }
+
   #group(position, axis) {
-    const groups = this.#state.linked ? this.controls.links : [];
-    return groups.find((group) => group.some((member) => same(member, [position, axis]))) ?? [[position, axis]];
+    return this.#sharedGroups().find((group) => group.some((member) => same(member, [position, axis]))) ?? [[position, axis]];
   }
 
   #setAxis(field, position, axis, value) {
