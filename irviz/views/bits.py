@@ -37,7 +37,7 @@ def bit_table(arrays: Sequence[tuple[str, np.ndarray, np.ndarray]]) -> tuple[Dra
         first = int(differs.argmax()) if differs.any() and differs.argmax() >= MOST_ROWS else 0
         positions = range(first, min(first + MOST_ROWS, array.size))
         for position in positions:
-            label = name + (index_text(np.unravel_index(position, array.shape)) if array.ndim else "")
+            label = name + (index_text([*map(int, np.unravel_index(position, array.shape))]) if array.ndim else "")
             rows.append((label, int(array.flat[position]) % 256, array.dtype == np.int8, differs.flat[position]))
         if len(positions) < array.size:
             notes.append(f"only {len(positions)} of {array.size:,} elements are drawn")
@@ -56,8 +56,8 @@ def bit_table(arrays: Sequence[tuple[str, np.ndarray, np.ndarray]]) -> tuple[Dra
         for place, bit in enumerate(f"{byte:08b}"):
             x, tone = left + place * _BIT, "" if bit == "0" else "above" if place else "below"
             markup += (
-                f'<g class="cell {tone}{" differs" * bool(differs)}"><rect x="{x + 1:.0f}" y="{top + 1}" width="{_BIT - 2}" '
-                f'height="{_ROW - 2}" fill-opacity="0.5"/>'
+                f'<g class="cell {tone}{" differs" * bool(differs)}"><rect x="{x + 1:.0f}" y="{top + 1}" '
+                f'width="{_BIT - 2}" height="{_ROW - 2}" fill-opacity="0.5"/>'
                 f'<text x="{x + _BIT / 2:.0f}" y="{top + 16}">{bit}</text></g>'
             )
         markup += _reading(byte, unsigned_at, top + 16, "" if is_signed else "name")

@@ -94,7 +94,7 @@ def _cells(
         strengths = 0.06 + (0.45 if holds_text(layout) else 0.84) * (strengths / (strengths.max() or 1))
         shades = [f' fill-opacity="{strength:.2f}"' for strength in np.where(finite, strengths, 1).ravel().tolist()]
         marks = {"above": finite & (numbers >= 0), "below": finite & (numbers < 0), "special": ~finite, **marks}
-        for position in np.flatnonzero(~finite):
+        for position in np.flatnonzero(~finite).tolist():
             glyphs[position] = "N" if np.isnan(numbers.flat[position]) else "∞"
     for name, mask in marks.items():
         for position in np.flatnonzero(mask).tolist():

@@ -49,7 +49,7 @@ def heat_cells(layout: Layout, values: np.ndarray, scale: float, texts: Sequence
 
     with _settings():
         axes = _axes(pixels, layout.size)
-        for position in np.flatnonzero(written | (~finite & (width > 10))):
+        for position in np.flatnonzero(written | (~finite & (width > 10))).tolist():
             text = texts[position] if written else "N" if np.isnan(numbers[position]) else "∞"
             weight = "bold" if differs.flat[position] else "normal"
             x, y = lefts[position] + width / 2, tops[position] + height / 2 + 4

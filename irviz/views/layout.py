@@ -64,6 +64,13 @@ class Layout:
         pairs = zip(self.window, array.shape, strict=True)
         return np.asarray(array[np.ix_(*(np.clip(indices, 0, size - 1) for indices, size in pairs))])
 
+    def within(self, ranges: Sequence[range]) -> np.ndarray:
+        """Which of the drawn cells lie within these ranges."""
+        mask = np.zeros(self.shape, bool)
+        pairs = zip(ranges, self.window, strict=True)
+        mask[tuple(slice(max(r.start - shown.start, 0), max(r.stop - shown.start, 0)) for r, shown in pairs)] = True
+        return mask
+
     def left_out(self, extents: Sequence[range]) -> str | None:
         """What the window shows, as a NumPy slice, if it is not the whole."""
         if self.window == tuple(extents):

@@ -7,19 +7,20 @@ from typing import Any
 import numpy as np
 
 from irviz.analysis.compare import differing_cells
-from irviz.analysis.wording import digits_to_tell_apart, should_be
+from irviz.analysis.wording import should_be
 from irviz.errors import UsageError
 from irviz.ir.types import format_shape, is_float
 from irviz.views import bits as bit_tables
 from irviz.views.drawing import Drawing, column, paragraph, rows, span
 from irviz.views.grid import Axis, draw_grid, grid_layout, heat_key, holds_text, texts_if_few, with_axes
 from irviz.views.layout import Layout, whole_layout, window_layout
-from irviz.views.numbers import as_floats, number_texts
+from irviz.views.numbers import as_floats, digits_for, number_texts
 from irviz.views.picture import Picture, prose, stack
 
 _PAGE, _LARGE_PAGE, _PIXEL_PAGE = (620, 330), (900, 440), (520, 460)
 _QUICK_PAGE = (400, 250)
 _MOST_PRINTED = 200
+_MOST_TOLD_APART = 50
 
 
 @dataclass(frozen=True)
@@ -123,7 +124,8 @@ def _compared(name: str, array: np.ndarray, expected: np.ndarray | None) -> _Ten
     if expected is None or expected.shape != array.shape or not (differs := differing_cells(expected, array)).any():
         return _Tensor(name, array, np.zeros(array.shape, bool), (0,) * array.ndim)
     first = tuple(map(int, np.unravel_index(differs.argmax(), array.shape)))
-    return _Tensor(name, array, differs, first, digits_to_tell_apart(expected[first], array[first]))
+    sample = np.flatnonzero(differs)[:_MOST_TOLD_APART]
+    return _Tensor(name, array, differs, first, digits_for(expected.flat[sample], array.flat[sample]))
 
 
 def _verdict(tensor: _Tensor, expected: np.ndarray) -> Picture:

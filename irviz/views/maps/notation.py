@@ -1,6 +1,7 @@
 """Loops, maps and cells as coloured text. A `data-` attribute marks each number that maps.js keeps up to date."""
 
 import re
+from functools import lru_cache
 
 from irviz.analysis.indexing import Indexing, Operand, reach
 from irviz.ir import AffineExpr
@@ -14,6 +15,7 @@ def loop_class(loops: frozenset[int] | set[int]) -> str:
     return f"d{min(loops) % _COLOURS}" if len(loops) == 1 else ""
 
 
+@lru_cache(maxsize=256)
 def coloured(text: str) -> Line:
     """Text of our own making, in which `d2` can only mean that loop."""
     parts = re.split(r"\b(d\d+)\b", text)

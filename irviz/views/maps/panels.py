@@ -61,9 +61,9 @@ def loops_panel(scene: Scene) -> Panel:
     for operand in indexing.operands if scene.faults else ():
         for index, size in zip(operand.cell_at(coordinates), operand.shape, strict=False):
             outside |= (index < 0) | (index >= size)
-    marks = {"outside": outside, "current": _box(layout, [range(point[loop], point[loop] + 1) for loop in drawn])}
+    marks = {"outside": outside, "current": layout.within([range(point[loop], point[loop] + 1) for loop in drawn])}
     if scene.shaded:
-        marks["shaded"] = _box(layout, [scene.shaded[loop] for loop in drawn])
+        marks["shaded"] = layout.within([scene.shaded[loop] for loop in drawn])
     grid = draw_grid(layout, axes, marks, ["×" if each else "" for each in outside.flat])
     footer = [layout.left_out([indexing.ranges[loop] for loop in drawn])]
     if any(size > 1 for loop, size in enumerate(indexing.sizes) if loop not in drawn):
@@ -131,7 +131,7 @@ def operand_panel(scene: Scene, operand: Operand, numbers: Numbers) -> Panel:
         if name in marks and marks[name].any():
             footer.append(span(words, css_class))
     if operand.is_output and scene.faults and scene.values:
-        footer.append(span("an invalid op has no result", "faint"))
+        footer.append(span("no result: the maps do not fit", "faint"))
     sound = {axis: used[axis] if axis in too_long else range(operand.shape[axis]) for axis in used}
     axes = [
         Axis(
@@ -168,7 +168,7 @@ def _access_line(scene: Scene, operand: Operand, cell: tuple[int, ...], numbers:
     line = span("writes " if operand.is_output else "reads ") + cell_line(indexing, operand, scene.point)
     final = None
     if values is not None:
-        text = number_texts(values[(*cell, ...)])[0] if operand.holds(cell) else "×"
+        text = number_texts(np.asarray(values[cell]))[0] if operand.holds(cell) else "×"
         room = max(map(len, texts_if_few(values) or [UNKNOWN * 8]))
         final = span(text, "strong", room=room, cell=indexing.operands.index(operand))
     yielded = dict(zip(indexing.outputs, indexing.op.body.ops[-1].operands, strict=False)) if scene.table else {}
@@ -196,21 +196,13 @@ def _operand_layout(
 def _marks(
     scene: Scene, operand: Operand, layout: Layout, cell: tuple[int, ...] | None, too_long: bool
 ) -> dict[str, np.ndarray]:
-    exists = _box(layout, [range(size) for size in operand.shape])
+    exists = layout.within([range(size) for size in operand.shape])
     marks = {"outside": ~exists}
     if cell is not None:
-        marks["current"] = _box(layout, [range(index, index + 1) for index in cell])
+        marks["current"] = layout.within([range(index, index + 1) for index in cell])
         if (touched := reached(operand, scene.indexing.ranges, layout.window)) is not None:
             marks["missed" if too_long else "unused"] = exists & ~touched
             marks["outside"], marks["absent"] = ~exists & touched, ~exists & ~touched
         if scene.shaded and (shaded := reached(operand, scene.shaded, layout.window)) is not None:
             marks["shaded"] = shaded
     return marks
-
-
-def _box(layout: Layout, ranges: list[range]) -> np.ndarray:
-    """Which of the drawn cells lie within these ranges."""
-    mask = np.ones(layout.shape, bool)
-    for indices, wanted in zip(np.ix_(*layout.window), ranges, strict=True):
-        mask &= (indices >= wanted.start) & (indices < wanted.stop)
-    return mask

@@ -52,7 +52,13 @@ class Run:
         except (ExecutionError, LimitExceeded) as error:
             return {}, f"The op does not run to its end: {error}"
         results = [interpreter.values[result] for result in op.results] or operands[-len(outputs) :]
-        return dict(zip(outputs, map(np.asarray, results), strict=False)), None
+        remark = None
+        try:
+            for output, result in zip(outputs, results, strict=True):
+                interpreter.shadows.require_defined(result, output.name)
+        except ExecutionError as error:
+            remark = f"Not every value drawn has a meaning: {error}"
+        return dict(zip(outputs, map(np.asarray, results), strict=True)), remark
 
     def table(self, point: Sequence[int]) -> tuple[Table | None, str | None]:
         """The arithmetic around a point, and what stopped it anywhere."""
@@ -109,7 +115,8 @@ class Run:
                 inside &= (index >= 0) & (index < size)
         # Once a lane has gone wrong, its later steps have no running value to start from.
         alive, failure = np.ones(points.shape[2], bool), None
-        operands, kept = self._operands(), []
+        operands = self._operands()
+        kept: list[tuple[int, ...]] = []
         parts: dict[Value, list[np.ndarray]] = {}
         for step in range(points.shape[1]):
             alive &= inside[step]
@@ -130,7 +137,8 @@ class Run:
         return Table(kept, {value: np.concatenate(each) for value, each in parts.items()}), failure
 
     def _step(self, operands: list[Any], point: tuple[Any, ...]) -> dict[Value, Any]:
-        op, values = self.indexing.op, {}
+        op = self.indexing.op
+        values: dict[Value, Any] = {}
         for step in steps_at(self.module, op, operands, self.captured, point):
             if self.module.parents[step.op] is op:
                 values.update(zip((*step.op.operands, *step.op.results), (*step.operands, *step.results), strict=True))
