@@ -119,6 +119,7 @@ class InputMaker:
             yield Trial(self.make("revealing", sizing, turn))
         if small:
             yield Trial(self.make("ties", sizing))
+            yield Trial(self.make("negative", sizing))
         if self._dynamic:
             yield Trial(self.make("revealing", partial(_always, 1)))
             shape_arguments = [

@@ -21,22 +21,19 @@ class Role:
 
 
 # From the strictest role down: an argument with several keeps the first.
-_OPERAND_ROLES: list[tuple[Kind, re.Pattern[str], slice]] = [
-    (kind, re.compile(pattern), slice(first, last))
-    for kind, pattern, first, last in (
-        ("index", r"aten\.(gather|index_select|scatter|index_add|index_copy|index_fill)", 2, 3),
-        ("index", r"aten\.(index\.|_?index_put|_unsafe_index|embedding|take|nll_loss|cross_entropy)", 1, 2),
-        ("index", r"(onnx|stablehlo|tosa)\.(dynamic_)?([Gg]ather|[Ss]catter)|onnx\.(Negative|SoftmaxCross)", 1, 2),
-        ("index", r"one_hot|OneHot", 0, 1),
-        ("index", r"tensor\.extract$|memref\.load|stablehlo\.dynamic_slice", 1, None),
-        ("index", r"tensor\.insert$|memref\.store|stablehlo\.dynamic_update_slice", 2, None),
-        ("shape", r"onnx\.(Reshape|Expand)|stablehlo\.dynamic_(reshape|broadcast)", 1, 2),
-        ("shape", r"onnx\.ConstantOfShape|stablehlo\.dynamic_iota", 0, 1),
-        ("shift", r"[sS]hift|arith\.sh[lr]", 1, 2),
-        ("exponent", r"[pP]ow", 1, 2),
-        ("divisor", r"[dD]iv|remainder|fmod|onnx\.Mod|arith\.rem|uantizeLinear", 1, 2),
-        ("divisor", r"[rR]eciprocal", 0, 1),
-    )
+_OPERAND_ROLES: list[tuple[Kind, str, slice]] = [
+    ("index", r"aten\.(gather|index_select|scatter|index_add|index_copy|index_fill)", slice(2, 3)),
+    ("index", r"aten\.(index\.|_?index_put|_unsafe_index|embedding|take|nll_loss|cross_entropy)", slice(1, 2)),
+    ("index", r"(onnx|stablehlo|tosa)\.(dynamic_)?([Gg]ather|[Ss]catter)|onnx\.(Negative|SoftmaxCross)", slice(1, 2)),
+    ("index", r"one_hot|OneHot", slice(0, 1)),
+    ("index", r"tensor\.extract$|memref\.load|stablehlo\.dynamic_slice", slice(1, None)),
+    ("index", r"tensor\.insert$|memref\.store|stablehlo\.dynamic_update_slice", slice(2, None)),
+    ("shape", r"onnx\.(Reshape|Expand)|stablehlo\.dynamic_(reshape|broadcast)", slice(1, 2)),
+    ("shape", r"onnx\.ConstantOfShape|stablehlo\.dynamic_iota", slice(0, 1)),
+    ("shift", r"[sS]hift|arith\.sh[lr]", slice(1, 2)),
+    ("exponent", r"[pP]ow", slice(1, 2)),
+    ("divisor", r"[dD]iv|remainder|fmod|onnx\.Mod|arith\.rem|uantizeLinear", slice(1, 2)),
+    ("divisor", r"[rR]eciprocal", slice(0, 1)),
 ]
 
 
@@ -45,7 +42,7 @@ def argument_roles(module: Module, function: Op) -> dict[Value, Role]:
     givers = _givers(module)
     for kind, pattern, positions in _OPERAND_ROLES:
         for op in module.ops:
-            if pattern.search(op.label):
+            if re.search(pattern, op.label):
                 declared = op.results[0].type if op.results else None
                 role = Role(kind, _bound(module, op), getattr(declared, "shape", None) or ())
                 for operand in op.operands[positions]:

@@ -10,7 +10,7 @@ import numpy as np
 from irviz.analysis.roles import Role
 from irviz.ir.types import is_float
 
-Flavour = Literal["revealing", "ties", "tame", "non-finite", "large", "extreme"]
+Flavour = Literal["revealing", "ties", "negative", "tame", "non-finite", "large", "extreme"]
 SPECIAL: dict[Flavour, str] = {
     "non-finite": "NaN or infinities",
     "large": "extreme values",
@@ -28,8 +28,11 @@ def make_values(
 ) -> np.ndarray:
     """`turn` varies which of the telling values come first, for arrays too short to hold them all."""
     size = math.prod(shape)
+    values: np.ndarray
     if dtype == np.bool_ and flavour == "ties":
         values = np.ones(size)
+    elif dtype == np.bool_ and flavour == "negative":
+        values = np.zeros(size)
     elif dtype == np.bool_:
         values = rng.random(size) < 0.5
         # Two arguments' first four elements are the four rows of a truth table.
@@ -39,7 +42,9 @@ def make_values(
     elif role and (legal := _in_range(rng, role, size, dtype)) is not None:
         values = legal
     elif flavour == "ties":
-        values = rng.choice(np.array(_telling(dtype)[:3], dtype), size)
+        values = rng.choice([2, 3, 7], size)
+    elif flavour == "negative":  # with "ties", this shows a reduction that starts from the wrong value
+        values = -rng.choice([2, 3, 7], size)
     else:
         values = _distinct(rng, size, dtype, turn)
         if specials := _specials(flavour, dtype):

@@ -1,9 +1,10 @@
 """Which passes take which dialect where."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from irviz.errors import UsageError
-from irviz.ir import Module, Op, ShapedType
+from irviz.ir import Module, ShapedType
 
 
 @dataclass(frozen=True)
@@ -13,21 +14,35 @@ class Leg:
     pipeline: str
     removes: tuple[tuple[str, str], ...] = ()
     """Dialects that must be gone at its end, each with the pass whose job that is."""
-    only_for_unknown_shapes: bool = False
+    special_case: tuple[Callable[[Module], bool], str] | None = None
+    """A test of the program as it reaches this leg, and the pipeline to take if that holds."""
+
+    def pipeline_for(self, module: Module) -> str:
+        return self.special_case[1] if self.special_case and self.special_case[0](module) else self.pipeline
+
+
+def _has_unknown_shapes(module: Module) -> bool:
+    return any(
+        isinstance(result.type, ShapedType) and not result.type.is_static for op in module.ops for result in op.results
+    )
+
+
+def _has_tm_tensor(module: Module) -> bool:
+    return "tm_tensor" in module.dialects
 
 
 _TORCH_SIMPLIFY = "torchdynamo-export-to-torch-backend-pipeline"
 _TORCH_DECOMPOSE = "func.func(torch-decompose-complex-ops,canonicalize)"
+_TORCH_REFINE_SHAPES = (
+    "torch-shape-refinement-pipeline,func.func(torch-scalarize-shapes),torch-shape-refinement-pipeline,"
+    "torch-refine-public-return,func.func(canonicalize)"
+)
 
 # torch-onnx-to-torch-backend-pipeline, in three legs. The middle one loads a library of shape functions, which takes
 # longer than all the rest and fills the stages with bookkeeping, so a program whose shapes are all known skips it.
 ONNX_TO_TORCH = (
     Leg(f"func.func(convert-torch-onnx-to-torch),{_TORCH_DECOMPOSE}"),
-    Leg(
-        "torch-shape-refinement-pipeline,func.func(torch-scalarize-shapes),torch-shape-refinement-pipeline,"
-        "torch-refine-public-return,func.func(canonicalize)",
-        only_for_unknown_shapes=True,
-    ),
+    Leg("", special_case=(_has_unknown_shapes, _TORCH_REFINE_SHAPES)),
     Leg(_TORCH_DECOMPOSE),
 )
 
@@ -48,15 +63,20 @@ _TO_LINALG = {
     # Not tosa-to-linalg-pipeline: its tosa-validate rejects dynamic shapes.
     "tosa": Leg(
         "func.func(tosa-to-arith,tosa-to-scf,tosa-optional-decompositions,tosa-to-linalg-named,tosa-to-linalg,"
-        "tosa-to-tensor,tosa-to-arith)",
+        "tosa-to-tensor,tosa-to-arith{include-apply-rescale})",
         removes=_TOSA_LEFTOVERS,
     ),
 }
 
-_TO_LOOPS = Leg(
+_BUFFERIZE = (
     "func.func(refback-generalize-tensor-pad,refback-generalize-tensor-concat,tm-tensor-bufferize),"
     "one-shot-bufferize{bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map},"
-    "func.func(tm-tensor-to-loops,convert-linalg-to-loops),canonicalize",
+    "func.func(tm-tensor-to-loops,convert-linalg-to-loops),canonicalize"
+)
+_TO_LOOPS = Leg(
+    _BUFFERIZE,
+    # The in-place analysis rejects what tm-tensor-bufferize leaves, so there every write gets a copy.
+    special_case=(_has_tm_tensor, _BUFFERIZE.replace("one-shot-bufferize{", "one-shot-bufferize{copy-before-write ")),
     removes=(
         ("tensor", "one-shot-bufferize"),
         ("tm_tensor", "tm-tensor-to-loops"),
@@ -77,13 +97,9 @@ TARGETS = ("linalg", "loops")
 def source_dialect(module: Module) -> str:
     """The highest-level dialect in the module: onnx, torch, stablehlo, tosa, or linalg for all below those."""
     present = {"stablehlo" if dialect == "chlo" else dialect for dialect in module.dialects}
-    if any(value.type.text.startswith("!torch.") for op in module.ops if op.regions for value in _arguments(op)):
+    if any("!torch." in str(op.attributes.get("function_type")) for op in module.symbols.values()):
         present.add("torch")
     return next((dialect for dialect in ("onnx", "torch", "stablehlo", "tosa") if dialect in present), "linalg")
-
-
-def _arguments(op: Op) -> tuple:
-    return op.body.arguments if op.regions[0].blocks else ()
 
 
 def route(module: Module, via: str | None, to: str) -> list[Leg]:
@@ -108,9 +124,3 @@ def route(module: Module, via: str | None, to: str) -> list[Leg]:
 
 def promised_removals(pass_names: set[str]) -> tuple[tuple[str, str], ...]:
     return tuple(removal for needed, removals in _PROMISES.items() if needed <= pass_names for removal in removals)
-
-
-def has_unknown_shapes(module: Module) -> bool:
-    return any(
-        isinstance(result.type, ShapedType) and not result.type.is_static for op in module.ops for result in op.results
-    )

@@ -126,12 +126,13 @@ def _is_mutable(value: Value) -> bool:
 
 def same_bits_as(array: np.ndarray, dtype: np.dtype | None) -> np.ndarray:
     """Integers read with the sign of another dtype of their width. Anything else is left as it is."""
-    alike = dtype is not None and dtype.itemsize == array.itemsize and {dtype.kind, array.dtype.kind} <= {"i", "u"}
-    return array.view(dtype) if alike else array
+    if dtype is not None and dtype.itemsize == array.itemsize and {dtype.kind, array.dtype.kind} <= {"i", "u"}:
+        return array.view(dtype)
+    return array
 
 
 def _with_signedness(array: np.ndarray, type_: Type | None) -> np.ndarray:
-    element = type_ and element_of(type_)
+    element = element_of(type_) if type_ else None
     return same_bits_as(array, element.dtype if element else None)
 
 

@@ -38,6 +38,7 @@ def judge(trace: "Trace", run: Run) -> Verdict:
         stages=run.rows,
         tolerance=reference.tolerance.describe(reference.results) if reference else "",
         _tolerance=reference.tolerance if reference else Tolerance(),
+        _only_special_values=run.trial.special is not None,
         _input_names=tuple(argument.name for argument in trace.stages[0]._source_function.body.arguments),
     )
     if reference is None:
@@ -77,7 +78,7 @@ def _source_stopped(run: Run, facts: Verdict) -> Verdict:
     # Integers may be indices, axes or sizes, whose legal values cannot always be guessed.
     if run.made_up and outcome != "incomplete" and any(not is_float(array.dtype) for array in run.trial.arrays):
         explanation += " irviz made these inputs up; if the program needs particular values, pass them to check."
-    return replace(facts, outcome=outcome, explanation=explanation, op=row._op and row._op.label, _op=row._op)
+    return replace(facts, outcome=outcome, explanation=explanation, op=row._op.label if row._op else None, _op=row._op)
 
 
 def _wrongly_imported(trace: "Trace", run: Run, framework: Reference, facts: Verdict) -> Verdict | None:
@@ -136,7 +137,7 @@ def _stops(trace: "Trace", run: Run, culprit: StageResult, facts: Verdict) -> Ve
     ]
     explanation += f" The input program accepts these inputs{', where ' + ' and '.join(dynamic) if dynamic else ''}."
     outcome: Outcome = "undefined" if undefined else "aborts"
-    return replace(facts, outcome=outcome, explanation=explanation, op=op and op.label, _op=op)
+    return replace(facts, outcome=outcome, explanation=explanation, op=op.label if op else None, _op=op)
 
 
 def _caveats(trace: "Trace", run: Run, culprit: StageResult) -> list[str]:

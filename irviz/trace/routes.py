@@ -20,9 +20,10 @@ _MOST_ELEMENTS_SHOWN = 8
 class RouteComparison(Mapping[str, Verdict]):
     """The verdict for each of "linalg", "tosa" and "stablehlo". `traces` has their lowerings."""
 
-    def __init__(self, traces: dict[str, Trace], verdicts: dict[str, Verdict]) -> None:
+    def __init__(self, traces: dict[str, Trace], verdicts: dict[str, Verdict], wrong_elsewhere: list[str]) -> None:
         self.traces = traces
         self._verdicts = verdicts
+        self._wrong_elsewhere = wrong_elsewhere
 
     def __getitem__(self, route: str) -> Verdict:
         return self._verdicts[route]
@@ -46,6 +47,8 @@ class RouteComparison(Mapping[str, Verdict]):
             if verdict.outcome != "agrees":
                 words = failure.explanation.partition("\n")[0] if failure else verdict.explanation
                 notes.append(prose(f"{route}: {words}", TONES[verdict.outcome]))
+        for route in self._wrong_elsewhere:
+            notes.append(prose(f"{route} goes wrong on other inputs: see `.traces[{route!r}].check()`.", "muted"))
         return stack(table(["route", "verdict", "pass", "result"], rows), *notes)
 
     def _repr_html_(self) -> str:
@@ -84,11 +87,16 @@ def compare_routes(
         )
     traces = {via or "linalg": direct._with(via=via) if via else direct for via in ROUTES}
     verdicts = {route: trace.check(*arrays, rtol=rtol, atol=atol) for route, trace in traces.items()}
-    telling = next((verdict for verdict in verdicts.values() if verdict.culprit), None)
-    if telling and not arrays:
-        for route, trace in traces.items():
-            again = trace.check(*telling.inputs, rtol=rtol, atol=atol)
-            # A route that fails only on other inputs keeps its own finding.
-            if verdicts[route] is not telling and (again.culprit or not verdicts[route].culprit):
-                verdicts[route] = again
-    return RouteComparison(traces, verdicts)
+    findings = sorted(
+        (verdict for verdict in verdicts.values() if verdict.culprit), key=lambda v: v._only_special_values
+    )
+    if arrays or not findings:
+        return RouteComparison(traces, verdicts, [])
+    telling = findings[0]
+    alike = {
+        route: telling if verdicts[route] is telling else trace.check(*telling.inputs, rtol=rtol, atol=atol)
+        for route, trace in traces.items()
+    }
+    return RouteComparison(
+        traces, alike, [route for route in traces if verdicts[route].culprit and not alike[route].culprit]
+    )

@@ -62,7 +62,7 @@ class Trace:
                     _examples=self._example_inputs,
                 )
             )
-        self.failure = lowering.failure and Failure(lowering.failure, self.stages)
+        self.failure = Failure(lowering.failure, self.stages) if lowering.failure else None
         if lowering.failure:
             self.stages[-1]._faulty_ops = lowering.failure.op_ids
 

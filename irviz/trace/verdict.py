@@ -42,6 +42,7 @@ class Verdict:
     _op: Op | None = None
     """In the culprit's stage."""
     _input_names: tuple[str, ...] = ()
+    _only_special_values: bool = False
     _tolerance: Tolerance = Tolerance()
 
     def _picture(self) -> Picture:

@@ -1,12 +1,13 @@
 """A verdict: its sentence, and a table of the stages."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from html import escape
 
 import numpy as np
 
 from irviz.analysis.comparison import StageResult
-from irviz.views.picture import Picture, Tone, folded, prose, stack
+from irviz.views.picture import Picture, Tone, beside, folded, prose, stack
 
 TONES: dict[str, Tone] = {"agrees": "good", "incomplete": "warn", "differs": "bad", "undefined": "bad", "aborts": "bad"}
 
@@ -80,9 +81,11 @@ def _values(expected_and_actual: tuple[np.ndarray, np.ndarray] | None) -> Pictur
     if expected_and_actual is None:
         return None
     expected, actual = expected_and_actual
-    against = expected if expected.shape == actual.shape else None
-    pictures = [tensor_picture(expected, title="should be"), tensor_picture(actual, title="is", against=against)]
-    return side_by_side(pictures, "")
+    pictures = [
+        tensor_picture(array, title=title, against=other if other.shape == array.shape else None)
+        for title, array, other in (("should be", expected, actual), ("is", actual, expected))
+    ]
+    return replace(beside(pictures), text="")  # a terminal has the element in the sentence
 
 
 def _inputs(inputs: Mapping[str, np.ndarray]) -> Picture | None:
@@ -90,13 +93,7 @@ def _inputs(inputs: Mapping[str, np.ndarray]) -> Picture | None:
 
     if not inputs:
         return None
-    pictures = side_by_side([tensor_picture(array, title=name) for name, array in inputs.items()], "")
+    pictures = beside([tensor_picture(array, title=name) for name, array in inputs.items()])
     closed = folded("Inputs (verdict.inputs)", pictures)
     text = "\n".join(["Inputs:", *(_printed(name, array) for name, array in inputs.items())])
     return Picture(closed.html, text, styles=closed.styles)
-
-
-def side_by_side(pictures: Sequence[Picture], text: str) -> Picture:
-    stacked = stack(*pictures)
-    html = f'<div class="irviz-beside">{"".join(f"<div>{picture.html}</div>" for picture in pictures)}</div>'
-    return Picture(html, text, stacked.svg, (*stacked.styles, "verdict.css"))

@@ -11,7 +11,7 @@ from irviz.analysis.values import make_values
 from irviz.ir.types import DTYPES
 
 dtypes = st.sampled_from(sorted(set(DTYPES.values()), key=str))
-flavours = st.sampled_from(["revealing", "ties", "tame", "non-finite", "large", "extreme"])
+flavours = st.sampled_from(["revealing", "ties", "negative", "tame", "non-finite", "large", "extreme"])
 shapes = st.lists(st.integers(0, 7), max_size=3).map(tuple)
 
 

@@ -4,7 +4,7 @@ import pytest
 import irviz
 from irviz.compiler.client import call_in_worker
 from irviz.compiler.routes import ONNX_TO_TORCH
-from tests.corpus import CASES
+from tests.corpus import CASES, arrays
 from tests.programs import program
 
 RELU = """
@@ -25,7 +25,21 @@ def test_every_route_ends_in_loops(source, via):
     assert trace.failure is None
     assert dialects(trace.stages[-1]) <= {"arith", "memref", "scf"}
     assert {"tosa", "stablehlo"} & set().union(*map(dialects, trace.stages)) == {via} - {None}
-    assert trace.check().outcome == "agrees"
+    assert trace.check(*trace.inputs).outcome == "agrees"
+
+
+@pytest.mark.parametrize("name", ["tl-u8-cumsum", "ol-topk-u8-like", "tt-u8-cumsum", "tl-pad-reflect"])
+def test_scans_sorts_and_pads_reach_loops(name):
+    assert irviz.lower(CASES[name]["program"]).check(*arrays(CASES[name]["inputs"])).outcome == "agrees"
+
+
+def test_tosas_rescale_reaches_loops():
+    source = """func.func @f(%x: tensor<1x4x4x1xi8>) -> tensor<1x2x2x1xi8> {
+      %zp = "tosa.const"() {values = dense<0> : tensor<1xi8>} : () -> tensor<1xi8>
+      %y = tosa.avg_pool2d %x, %zp, %zp {acc_type = i32, kernel = array<i64: 2, 2>, pad = array<i64: 0, 0, 0, 0>,
+          stride = array<i64: 2, 2>} : (tensor<1x4x4x1xi8>, tensor<1xi8>, tensor<1xi8>) -> tensor<1x2x2x1xi8>
+      return %y : tensor<1x2x2x1xi8> }"""
+    assert irviz.lower(source).check().outcome == "agrees"
 
 
 def test_to_linalg_stops_at_tensors():
@@ -62,7 +76,10 @@ def test_stepping_gives_what_the_whole_pipeline_gives(name):
 def test_our_onnx_legs_are_the_compilers_pipeline():
     ours, theirs = (
         [step.text for step in irviz.lower(RELU, passes=passes).passes]
-        for passes in ([leg.pipeline for leg in ONNX_TO_TORCH], "torch-onnx-to-torch-backend-pipeline")
+        for passes in (
+            [leg.special_case[1] if leg.special_case else leg.pipeline for leg in ONNX_TO_TORCH],
+            "torch-onnx-to-torch-backend-pipeline",
+        )
     )
     assert ours == theirs
 

@@ -32,8 +32,9 @@ def main() -> None:
     channel = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # some passes print
     compiler = Compiler()
-    while sys.stdin.buffer.peek():
-        job = pickle.load(sys.stdin.buffer)
+    requests = os.fdopen(0, "rb")
+    while requests.peek():
+        job = pickle.load(requests)
         send = partial(_send, pickle.Pickler(channel, pickle.HIGHEST_PROTOCOL), channel)
         try:
             send(Done(value=job.function() if isinstance(job, Call) else run_job(compiler, job, send)))

@@ -124,7 +124,7 @@ def _run_pattern(step: PatternPass, module: ir.Operation, send: Callable[[object
 
     patterns = rewrite.RewritePatternSet()
     patterns.add(step.op_name, guarded)
-    with redirect_stdout(_Relay(send)):  # type: ignore[type-var]
+    with redirect_stdout(_Relay(send)):
         rewrite.walk_and_apply_patterns(module, patterns.freeze())
     if mistakes:
         raise PassFailed(mistakes[0])

@@ -27,8 +27,7 @@ def run_job(compiler: Compiler, job: Job, send: Send) -> str | None:
     entry = program.choose_entry(job.entry)
     misfit = retype(program, entry, job.shapes, job.dtypes)
     legs = _legs(program.module, job)
-    send(Planned(entry, tuple(step for _, passes in legs for step in passes)))
-    for index, (pass_name, changed) in enumerate(_stages(program, legs, job, send)):
+    for index, (pass_name, changed) in enumerate(_stages(program, entry, legs, job, send)):
         if job.whole_text_of == index:
             return program.live.get_asm(use_name_loc_as_prefix=True)
         if job.whole_text_of is None:
@@ -51,14 +50,21 @@ def _legs(module: Module, job: Job) -> list[tuple[routes.Leg, Sequence[Pass]]]:
 
 
 def _stages(
-    program: Program, legs: list[tuple[routes.Leg, Sequence[Pass]]], job: Job, send: Send
+    program: Program, entry: str, legs: list[tuple[routes.Leg, Sequence[Pass]]], job: Job, send: Send
 ) -> Iterator[tuple[str, bool]]:
     """Bring the program to each stage in turn, giving the pass's name and whether it changed anything."""
+
+    def announce_plan() -> None:
+        send(Planned(entry, tuple(step for _, passes in legs for step in passes)))
+
+    announce_plan()
     yield "input", True
     first = 0
-    for leg, passes in legs:
-        wanted = not leg.only_for_unknown_shapes or routes.has_unknown_shapes(program.module)
-        for position, step in enumerate(passes if wanted else (), first):
+    for number, (leg, passes) in enumerate(legs):
+        if (pipeline := leg.pipeline_for(program.module)) != leg.pipeline:
+            legs[number] = leg, (passes := expand(pipeline))
+            announce_plan()
+        for position, step in enumerate(passes, first):
             if position in job.skip:
                 continue
             send(Started(position))

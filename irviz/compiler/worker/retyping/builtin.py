@@ -153,7 +153,7 @@ class _Propagation:
             if isinstance(expression, data.Dim) and olds[position] != news[position]
         }
         for position, (map_, new) in enumerate(zip(maps, news, strict=True)):
-            dims = [getattr(expression, "position", None) for expression in map_.results]
+            dims = [expression.position if isinstance(expression, data.Dim) else -1 for expression in map_.results]
             shape = tuple(loops.get(dim, size) for dim, size in zip(dims, shapes[position], strict=False))
             sources = {axis: readers[dim] for axis, dim in enumerate(dims) if dim in readers}
             if olds[position] == new:
