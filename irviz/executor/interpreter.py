@@ -1,24 +1,46 @@
 """Walks a function and applies each op's rule."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from irviz.errors import CannotRun, ExecutionError, IrvizError, UndefinedBehaviour
+from irviz import limits
+from irviz.errors import CannotRun, ExecutionError, IrvizError, LimitExceeded, UndefinedBehaviour
+from irviz.executor.allocation import check_broadcast, check_size
+from irviz.executor.probing import apply_with_undefined
 from irviz.executor.rules import TERMINATORS, Jump, Rule, find_rule, load_dialect
-from irviz.ir import Elements, Module, Op, Region, ShapedType, Value
-from irviz.ir.types import format_shape
+from irviz.executor.shadows import Shadows
+from irviz.executor.uses import last_uses
+from irviz.ir import Block, Elements, Module, Op, Region, ShapedType, Value
+from irviz.ir.types import format_shape, is_buffer
 
 Listener = Callable[[Op, Sequence[Any], Sequence[Any]], None]
-"""Told each op that has run, with its operands and results."""
+"""Told each op that has run, with its operands and results. The ops inside a kernel are not told one by one."""
+
+_ELEMENTS_PER_STEP = 2**13
+
+
+class Observer(ABC):
+    """A listener that is also told what is about to run."""
+
+    @abstractmethod
+    def before_block(self, block: Block, arguments: Sequence[Any], shadows: Shadows) -> None: ...
+
+    @abstractmethod
+    def before_op(self, op: Op, operands: Sequence[Any]) -> None: ...
+
+    @abstractmethod
+    def __call__(self, op: Op, operands: Sequence[Any], results: Sequence[Any]) -> None: ...
 
 
 def run(module: Module, entry: str, arguments: Sequence[Any], listener: Listener | None = None) -> tuple[Any, ...]:
     """Call a function on arguments that already have its types."""
-    with np.errstate(all="ignore"):
-        return Interpreter(module, listener).call(entry, arguments)
+    return Interpreter(module, listener).run(entry, arguments)
 
 
 @dataclass(frozen=True)
@@ -33,9 +55,30 @@ class Body:
 
     def on_whole_arrays(self, *arrays: Any) -> tuple[Any, ...]:
         """Apply a region that is written for single elements to all elements at once."""
-        inner = Interpreter(self.interpreter.module, checks_shapes=False)
-        inner.values = dict(self.interpreter.values)
+        inner = copy(self.interpreter)
+        inner.listener, inner.checks_shapes = None, False
         return inner.run_region(self.region, arrays)
+
+
+@dataclass
+class Budget:
+    """Counts the work of blocks that run again. Code with no loops ends by itself, however long it is."""
+
+    spent: int = 0
+    repeating: bool = False
+    entered: set[Block] = field(default_factory=set)
+
+    def spend(self, steps: int) -> None:
+        if self.repeating:
+            self.require(steps)
+            self.spent += steps
+
+    def require(self, steps: int) -> None:
+        if self.spent + steps > limits.INTERPRETED_STEPS:
+            raise LimitExceeded(
+                f"This stage's loops and calls take more than {limits.INTERPRETED_STEPS:,} steps, and may never end. "
+                "Check the loop's condition, use smaller inputs, or raise irviz.limits.INTERPRETED_STEPS."
+            )
 
 
 class Interpreter:
@@ -44,55 +87,118 @@ class Interpreter:
         self.listener = listener
         self.checks_shapes = checks_shapes
         self.values: dict[Value, Any] = {}
+        self.globals: dict[str, Any] = {}
+        self.shadows = Shadows()
+        self.budget = Budget()
+        self._call_depth = 0
+
+    def run(self, entry: str, arguments: Sequence[Any]) -> tuple[Any, ...]:
+        """Call a function from outside, where everything that it gives back must be defined."""
+        try:
+            with np.errstate(all="ignore"):
+                results = self.call(entry, arguments)
+        except RecursionError:
+            raise LimitExceeded("Calls and regions nest too deeply for Python. Does the recursion end?") from None
+        for position, result in enumerate(results):
+            self.shadows.require_defined(result, f"result {position}" if len(results) > 1 else "the result")
+        for value, argument in zip(self.module.symbols[entry].body.arguments, arguments, strict=True):
+            if is_buffer(value.type) and not results:
+                self.shadows.require_defined(argument, value.name)
+        return results
 
     def call(self, name: str, arguments: Sequence[Any]) -> tuple[Any, ...]:
         function = self.module.symbols.get(name)
         if function is None or not function.regions[0].blocks:
             raise CannotRun(f"@{name} has no body in this module")
+        if self._call_depth >= limits.CALL_DEPTH:
+            raise LimitExceeded(
+                f"Calls of @{name} are nested more than {limits.CALL_DEPTH} deep, and may never end. "
+                "Check the recursion's base case, or raise irviz.limits.CALL_DEPTH."
+            )
         caller, self.values = self.values, {}
+        self._call_depth += 1
         try:
-            return self.run_region(function.regions[0], arguments)
+            return self.run_region(function.regions[0], arguments, last_uses(function.regions[0]))
         finally:
             self.values = caller
+            self._call_depth -= 1
 
-    def run_region(self, region: Region, arguments: Sequence[Any]) -> tuple[Any, ...]:
-        block = region.blocks[0]
-        while True:
-            self.values.update(zip(block.arguments, arguments, strict=True))
-            for op in block.ops:
-                load_dialect(op.dialect)
-                operands = [self.values[operand] for operand in op.operands]
-                if op.name in TERMINATORS:
-                    return tuple(operands)
-                if jump := self.run_op(op, operands):
-                    block, arguments = region.blocks[op.successors[jump.successor]], jump.arguments
-                    break
-            else:
-                return ()
+    def run_region(
+        self, region: Region, arguments: Sequence[Any], dying: dict[Op, list[Value]] | None = None
+    ) -> tuple[Any, ...]:
+        """`dying` names the values to let go of after each op."""
+        block, values, budget = region.blocks[0], self.values, self.budget
+        observer = self.listener if self.listener and isinstance(self.listener, Observer) else None
+        was_repeating = budget.repeating
+        try:
+            while True:
+                budget.repeating = block in budget.entered
+                budget.entered.add(block)
+                budget.spend(len(block.ops))
+                values.update(zip(block.arguments, arguments, strict=True))
+                if observer:
+                    observer.before_block(block, arguments, self.shadows)
+                for op in block.ops:
+                    load_dialect(op.dialect)
+                    operands = [values[operand] for operand in op.operands]
+                    if observer:
+                        observer.before_op(op, operands)
+                    if op.name in TERMINATORS:
+                        return tuple(operands)
+                    if jump := self.run_op(op, operands):
+                        block, arguments = region.blocks[op.successors[jump.successor]], jump.arguments
+                        break
+                    for value in dying.get(op, ()) if dying else ():
+                        del values[value]
+                else:
+                    return ()
+        finally:
+            budget.repeating = was_repeating
 
     def run_op(self, op: Op, operands: Sequence[Any]) -> Jump | None:
         try:
             rule = find_rule(op)
             if rule is None:
                 raise CannotRun(f"the executor has no rule for {op.label}")
-            returned = self._apply(rule, op, operands)
-            if isinstance(returned, Jump):
-                return returned
-            results = [returned] if len(op.results) == 1 else returned if op.results else []
-            results = [self._as_declared(op, *pair) for pair in zip(op.results, results, strict=True)]
+            if self.shadows and not rule.tracks_undefined and any(map(self.shadows.may_be_undefined, operands)):
+                results = apply_with_undefined(partial(self._apply, rule, op), op, operands, self.shadows)
+            else:
+                results = self._apply(rule, op, operands)
         except ExecutionError as error:
             error.op = error.op or op
             raise
-        except IrvizError:
-            raise
-        except Exception as error:
-            raise CannotRun(f"{op.label} could not run: {error}", op) from error
+        if isinstance(results, Jump):
+            return results
         self.values.update(zip(op.results, results, strict=True))
         if self.listener:
             self.listener(op, operands, results)
         return None
 
     def _apply(self, rule: Rule, op: Op, operands: Sequence[Any]) -> Any:
+        """The op's results as a list, or a Jump."""
+        for result in op.results:
+            if isinstance(result.type, ShapedType):
+                if result.type.is_static:
+                    check_size(result.type.shape or ())
+                elif not rule.tracks_undefined:
+                    check_broadcast(operands)
+        if rule.grouped:
+            remaining = iter(operands)
+            operands = [[next(remaining) for _ in group] for group in op.operand_groups]
+        try:
+            returned = rule.function(*operands, **self._keywords(rule, op))
+            if isinstance(returned, Jump):
+                return returned
+            results = [returned] if len(op.results) == 1 else returned if op.results else []
+            return [self._as_declared(op, *pair) for pair in zip(op.results, results, strict=True)]
+        except (IrvizError, RecursionError):
+            raise
+        except MemoryError as error:
+            raise LimitExceeded(f"{op.label} needs more memory than there is: {error}. Use smaller shapes.") from None
+        except Exception as error:
+            raise CannotRun(f"{op.label} could not run: {error}", op) from error
+
+    def _keywords(self, rule: Rule, op: Op) -> dict[str, Any]:
         keywords: dict[str, Any] = {}
         for name in rule.keywords:
             match name:
@@ -109,10 +215,7 @@ class Interpreter:
                 case _ if name in op.attributes:
                     attribute = op.attributes[name]
                     keywords[name] = attribute.array if isinstance(attribute, Elements) else attribute
-        if rule.grouped:
-            remaining = iter(operands)
-            operands = [[next(remaining) for _ in group] for group in op.operand_groups]
-        return rule.function(*operands, **keywords)
+        return keywords
 
     def _as_declared(self, op: Op, result: Value, value: Any) -> Any:
         declared = result.type
@@ -120,6 +223,12 @@ class Interpreter:
             return value
         if self.checks_shapes and not declared.admits(value.shape):
             raise UndefinedBehaviour(f"{op.label} promises {declared}, but its result is {format_shape(value.shape)}")
-        if declared.dtype is None and declared.element.text != "unk":
+        dtype = declared.dtype
+        if dtype is None and declared.element.text != "unk":
             raise CannotRun(f"{op.label} gives {declared.element}, which the executor has no dtype for")
-        return np.asarray(value, declared.dtype)
+        if value.size >= _ELEMENTS_PER_STEP:
+            check_size(value.shape)
+            # A view, or an operand handed on, cost nothing to make.
+            self.budget.spend(value.size // _ELEMENTS_PER_STEP if value.base is None else 0)
+        array = np.asarray(value, dtype)
+        return array if array is value else self.shadows.marked(array, self.shadows.marks(value))

@@ -11,10 +11,14 @@ op has several. A keyword-only parameter with one of these names is filled by th
 
 Tensors and buffers are NumPy arrays, builtin scalars NumPy scalars, and torch's scalars and lists Python's own.
 A rule never writes to a tensor operand.
+
+A rule need not think about uninitialised or poison cells in its operands: the interpreter finds out which cells of the
+results depend on them. To make poison, return `interpreter.shadows.poison(result, where, op, reason)`. Before making
+an array whose size comes from a run-time value, call `allocation.check_size(shape)`.
 """
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib import import_module
@@ -34,6 +38,8 @@ class Rule:
     function: Callable[..., Any]
     grouped: bool = False
     """Whether operands arrive as one list for each of the op's operand groups."""
+    tracks_undefined: bool = False
+    """Whether the rule itself carries its operands' undefined cells over to its results."""
 
     @cached_property
     def keywords(self) -> tuple[str, ...]:
@@ -57,11 +63,11 @@ FALLBACKS: dict[str, Callable[[Op], Rule | None]] = {}
 """For each dialect that has one, what finds a rule for an op that is not in the table."""
 
 
-def rule(*op_names: str, grouped: bool = False) -> Callable[[Function], Function]:
+def rule(*op_names: str, grouped: bool = False, tracks_undefined: bool = False) -> Callable[[Function], Function]:
     def register(function: Function) -> Function:
         for name in op_names:
             assert name not in RULES, f"two rules for {name}"
-            RULES[name] = Rule(function, grouped)
+            RULES[name] = Rule(function, grouped, tracks_undefined)
         return function
 
     return register
@@ -69,6 +75,11 @@ def rule(*op_names: str, grouped: bool = False) -> Callable[[Function], Function
 
 def terminator(*op_names: str) -> None:
     TERMINATORS.update(op_names)
+
+
+def results_of(op: Op, values: Sequence[Any]) -> Any:
+    """What the rule of an op with any number of results returns."""
+    return values[0] if len(op.results) == 1 else values
 
 
 @cache

@@ -3,13 +3,22 @@
 from typing import Any
 
 from irviz.executor.interpreter import Interpreter
-from irviz.executor.rules import rule, terminator
+from irviz.executor.rules import results_of, rule, terminator
 from irviz.ir import Op
 
 terminator("func.return")
 
 
-@rule("func.call")
+@rule("func.call", tracks_undefined=True)
 def call(*arguments: Any, callee: str, op: Op, interpreter: Interpreter) -> Any:
-    results = interpreter.call(callee, arguments)
-    return results[0] if len(op.results) == 1 else results
+    return results_of(op, interpreter.call(callee, arguments))
+
+
+@rule("func.constant")
+def constant(*, value: str) -> str:
+    return value
+
+
+@rule("func.call_indirect", tracks_undefined=True)
+def call_indirect(callee: str, *arguments: Any, op: Op, interpreter: Interpreter) -> Any:
+    return call(*arguments, callee=callee, op=op, interpreter=interpreter)

@@ -11,7 +11,10 @@ from irviz.executor.scalars.formulas import apply_formula
 from irviz.executor.scalars.numbers import number_of
 from irviz.ir import Op, Value
 
-_KINDS = ["addf", "addi", "andi", "assign", "maximumf", "maxnumf", "maxsi", "maxui", "minimumf", "minnumf", "minsi", "minui", "mulf", "muli", "ori", "xori"]
+_KINDS = (
+    *("addf", "addi", "andi", "assign", "maximumf", "maxnumf", "maxsi", "maxui"),
+    *("minimumf", "minnumf", "minsi", "minui", "mulf", "muli", "ori", "xori"),
+)
 
 
 def combine(kind: int, old: Any, new: Any, result: Value, op: Op, interpreter: Interpreter) -> Any:

@@ -1,0 +1,126 @@
+"""Loops, conditions and accesses whose indices are affine maps."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from irviz.errors import UndefinedBehaviour
+from irviz.executor import indexing
+from irviz.executor.dialects.memref import store
+from irviz.executor.interpreter import Body, Interpreter
+from irviz.executor.kernels import run_loops
+from irviz.executor.loops import points
+from irviz.executor.rules import results_of, rule, terminator
+from irviz.executor.scalars.reductions import combine, identity
+from irviz.ir import AffineMap, IntegerSet, Op
+
+Regions = tuple[Body, ...]
+
+terminator("affine.yield")
+
+
+def _evaluate(affine_map: AffineMap, operands: Sequence[Any]) -> list[np.int64]:
+    numbers = [int(operand) for operand in operands]
+    try:
+        results = affine_map.evaluate(numbers[: affine_map.dim_count], numbers[affine_map.dim_count :])
+    except ZeroDivisionError:
+        raise UndefinedBehaviour(f"the map {affine_map} divides by zero when given {numbers}") from None
+    return [np.int64(np.uint64(result % 2**64)) for result in results]
+
+
+def _indices(op: Op, affine_map: AffineMap, operands: Sequence[Any], interpreter: Interpreter) -> list[np.int64]:
+    indexing.require_defined(op, "an operand", operands, interpreter.shadows)
+    return _evaluate(affine_map, operands)
+
+
+@rule("affine.apply", "affine.min")
+def smallest(*operands: Any, map: AffineMap) -> np.int64:
+    return min(_evaluate(map, operands))
+
+
+@rule("affine.max")
+def largest(*operands: Any, map: AffineMap) -> np.int64:
+    return max(_evaluate(map, operands))
+
+
+@rule("affine.load", tracks_undefined=True)
+def load(buffer: np.ndarray, *operands: Any, map: AffineMap, op: Op, interpreter: Interpreter) -> Any:
+    return indexing.read(op, buffer, _indices(op, map, operands, interpreter), interpreter.shadows)
+
+
+@rule("affine.store", tracks_undefined=True)
+def store_at(scalar: Any, buffer: np.ndarray, *operands: Any, map: AffineMap, op: Op, interpreter: Interpreter) -> None:
+    store(scalar, buffer, *_indices(op, map, operands, interpreter), op=op, interpreter=interpreter)
+
+
+@rule("affine.prefetch", tracks_undefined=True)
+def prefetch(*operands: Any) -> None:
+    pass
+
+
+@rule("affine.if", tracks_undefined=True)
+def if_(*operands: Any, condition: IntegerSet, op: Op, regions: Regions, interpreter: Interpreter) -> Any:
+    zero, non_negative = (
+        _indices(op, AffineMap(condition.dim_count, condition.symbol_count, constraints), operands, interpreter)
+        for constraints in (condition.zero, condition.non_negative)
+    )
+    taken = regions[0] if not any(zero) and all(value >= 0 for value in non_negative) else regions[1]
+    return results_of(op, taken() if taken.region.blocks else ())
+
+
+@rule("affine.for", grouped=True, tracks_undefined=True)
+def for_(
+    lower: list[Any], upper: list[Any], carried: Any, *, step: int, op: Op, regions: Regions, interpreter: Interpreter
+) -> Any:
+    if (results := run_loops(op, interpreter)) is not None:
+        return results_of(op, results)
+    start = max(_indices(op, op.attributes["lowerBoundMap"], lower, interpreter))
+    stop = min(_indices(op, op.attributes["upperBoundMap"], upper, interpreter))
+    for (position,) in points(op, [start], [stop], [step], interpreter):
+        carried = regions[0](position, *carried)
+    return results_of(op, carried)
+
+
+@rule("affine.parallel", tracks_undefined=True)
+def parallel(
+    *operands: Any,
+    steps: tuple[int, ...],
+    reductions: tuple[int, ...],
+    op: Op,
+    regions: Regions,
+    interpreter: Interpreter,
+) -> Any:
+    if (results := run_loops(op, interpreter)) is not None:
+        return results_of(op, results)
+    remaining, bounds = iter(operands), []
+    for side, tightest in (("lower", max), ("upper", min)):
+        affine_map = op.attributes[f"{side}BoundsMap"]
+        given = list(islice(remaining, affine_map.dim_count + affine_map.symbol_count))
+        values = iter(_indices(op, affine_map, given, interpreter))
+        bounds.append([tightest(islice(values, count)) for count in op.attributes[f"{side}BoundsGroups"].array])
+    totals = [identity(*pair) for pair in zip(reductions, op.results, strict=True)]
+    for point in points(op, bounds[0], bounds[1], steps, interpreter):
+        parts = zip(reductions, totals, regions[0](*point), op.results, strict=True)
+        totals = [combine(*part, op, interpreter) for part in parts]
+    return results_of(op, totals)
+
+
+@rule("affine.delinearize_index")
+def delinearize_index(linear: Any, *dynamic_basis: Any, static_basis: tuple[int, ...], op: Op) -> Any:
+    digits: list[Any] = []
+    for size in indexing.mixed(static_basis, dynamic_basis)[::-1][: len(op.results) - 1]:
+        if size <= 0:
+            raise UndefinedBehaviour(f"{op!r} is given {size} in its basis")
+        linear, digit = divmod(linear, size)
+        digits.insert(0, digit)
+    return results_of(op, [linear, *digits])
+
+
+@rule("affine.linearize_index", grouped=True)
+def linearize_index(index: list[Any], dynamic_basis: list[Any], *, static_basis: tuple[int, ...]) -> Any:
+    basis, linear = indexing.mixed(static_basis, dynamic_basis), index[0]
+    for digit, size in zip(index[1:], basis[len(basis) - len(index) + 1 :], strict=True):
+        linear = linear * size + digit
+    return linear

@@ -1,0 +1,48 @@
+"""Branches between blocks, and assertions."""
+
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from irviz.errors import Aborted
+from irviz.executor.interpreter import Interpreter
+from irviz.executor.rules import Jump, rule
+
+
+@rule("cf.assert")
+def assertion(condition: Any, *, msg: str) -> None:
+    if not np.all(condition):
+        raise Aborted(f"cf.assert failed: {msg}")
+
+
+@rule("cf.br", tracks_undefined=True)
+def branch(*arguments: Any) -> Jump:
+    return Jump(0, arguments)
+
+
+@rule("cf.cond_br", grouped=True, tracks_undefined=True)
+def conditional_branch(
+    condition: list[Any], if_true: list[Any], if_false: list[Any], *, interpreter: Interpreter
+) -> Jump:
+    interpreter.shadows.require_defined(condition[0], "the condition of cf.cond_br")
+    return Jump(0, tuple(if_true)) if condition[0] else Jump(1, tuple(if_false))
+
+
+@rule("cf.switch", grouped=True, tracks_undefined=True)
+def switch(
+    flag: list[Any],
+    default: list[Any],
+    case_arguments: list[Any],
+    *,
+    interpreter: Interpreter,
+    case_operand_segments: tuple[int, ...],
+    case_values: Any = (),
+) -> Jump:
+    interpreter.shadows.require_defined(flag[0], "the flag of cf.switch")
+    remaining = iter(case_arguments)
+    for successor, (value, count) in enumerate(zip(case_values, case_operand_segments, strict=True), start=1):
+        arguments = tuple(islice(remaining, count))
+        if value == flag[0]:
+            return Jump(successor, arguments)
+    return Jump(0, tuple(default))

@@ -1,0 +1,95 @@
+"""Structured control flow. A loop over scalars and buffers runs as a kernel, and any other turn by turn."""
+
+from typing import Any
+
+from irviz.executor.allocation import allocate
+from irviz.executor.indexing import mixed, require_defined
+from irviz.executor.interpreter import Body, Interpreter
+from irviz.executor.kernels import run_loops
+from irviz.executor.loops import points
+from irviz.executor.rules import results_of, rule, terminator
+from irviz.ir import Op
+
+Regions = tuple[Body, ...]
+
+terminator("scf.yield", "scf.condition", "scf.reduce", "scf.reduce.return")
+
+
+@rule("scf.if", tracks_undefined=True)
+def if_(condition: Any, *, op: Op, regions: Regions, interpreter: Interpreter) -> Any:
+    require_defined(op, "the condition", [condition], interpreter.shadows)
+    taken = regions[0] if condition else regions[1]
+    return results_of(op, taken() if taken.region.blocks else ())
+
+
+@rule("scf.index_switch", tracks_undefined=True)
+def index_switch(value: Any, *, cases: tuple[int, ...], op: Op, regions: Regions, interpreter: Interpreter) -> Any:
+    require_defined(op, "the index", [value], interpreter.shadows)
+    default, *others = regions
+    return results_of(op, dict(zip(cases, others, strict=True)).get(int(value), default)())
+
+
+@rule("scf.execute_region")
+def execute_region(*, op: Op, regions: Regions) -> Any:
+    return results_of(op, regions[0]())
+
+
+@rule("scf.for", tracks_undefined=True)
+def for_(lower: Any, upper: Any, step: Any, *carried: Any, op: Op, regions: Regions, interpreter: Interpreter) -> Any:
+    if (results := run_loops(op, interpreter)) is not None:
+        return results_of(op, results)
+    for (position,) in points(op, [lower], [upper], [step], interpreter):
+        carried = regions[0](position, *carried)
+    return results_of(op, carried)
+
+
+@rule("scf.while", tracks_undefined=True)
+def while_(*carried: Any, op: Op, regions: Regions, interpreter: Interpreter) -> Any:
+    if (results := run_loops(op, interpreter)) is not None:
+        return results_of(op, results)
+    before, after = regions
+    while True:
+        condition, *forwarded = before(*carried)
+        require_defined(op, "the condition", [condition], interpreter.shadows)
+        if not condition:
+            return results_of(op, forwarded)
+        carried = after(*forwarded)
+
+
+@rule("scf.parallel", grouped=True, tracks_undefined=True)
+def parallel(
+    lower: list[Any],
+    upper: list[Any],
+    steps: list[Any],
+    totals: list[Any],
+    *,
+    op: Op,
+    regions: Regions,
+    interpreter: Interpreter,
+) -> Any:
+    if (results := run_loops(op, interpreter)) is not None:
+        return results_of(op, results)
+    reducers = [Body(interpreter, region) for region in op.body.ops[-1].regions]
+    for point in points(op, lower, upper, steps, interpreter):
+        parts = regions[0](*point)
+        totals = [reducer(total, part)[0] for reducer, total, part in zip(reducers, totals, parts, strict=True)]
+    return results_of(op, totals)
+
+
+@rule("scf.forall", grouped=True, tracks_undefined=True)
+def forall(*groups: list[Any], op: Op, regions: Regions, interpreter: Interpreter) -> Any:
+    if (results := run_loops(op, interpreter)) is not None:
+        return results_of(op, results)
+    *dynamic, outputs = groups
+    require_defined(op, "a bound or step", (value for group in dynamic for value in group), interpreter.shadows)
+    names = ("staticLowerBound", "staticUpperBound", "staticStep")
+    lower, upper, steps = (mixed(op.attributes[name], given) for name, given in zip(names, dynamic, strict=True))
+    shared = [interpreter.shadows.copy(output, allocate(output.shape, output.dtype)) for output in outputs]
+    for point in points(op, lower, upper, steps, interpreter):
+        regions[0](*point, *shared)
+    return results_of(op, shared)
+
+
+@rule("scf.forall.in_parallel")
+def in_parallel(*, regions: Regions) -> None:
+    regions[0]()

@@ -1,0 +1,177 @@
+"""Calls a kernel: uncompiled if that is quick, since numba takes a good part of a second to compile one."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from irviz import limits
+from irviz.errors import Aborted, ExecutionError, LimitExceeded, UndefinedBehaviour
+from irviz.executor.indexing import out_of_bounds
+from irviz.executor.interpreter import Interpreter
+from irviz.executor.kernels import runtime
+from irviz.executor.kernels.arranging import collapsed
+from irviz.executor.kernels.nest import STORES, Nest
+from irviz.executor.kernels.source import Source, source_of
+from irviz.executor.kernels.threads import Box, run_tiles
+from irviz.executor.kernels.writer import Site, Style
+from irviz.executor.scalars import primitives
+from irviz.executor.scalars.numbers import number_of
+from irviz.executor.shadows import MARK, Shadows
+from irviz.ir import Op, Value
+
+LARGE = 2**15
+"""A nest that writes this many cells is compiled."""
+UNCOMPILED_LINES = 120_000
+"""So is one that would take longer than this many lines of scalar Python, about 30 ms."""
+POINTS_PER_STEP = 2**13
+
+_LINES_PER_STEP = 20
+_LINES_PER_ARRAY_LINE, _CELLS_PER_LINE = 8, 50
+
+
+def call(
+    nest: Nest,
+    sizes: Sequence[int],
+    values: Mapping[Value, Any],
+    tracked: frozenset[Value],
+    overlapping: bool,
+    interpreter: Interpreter,
+) -> tuple[Any, ...]:
+    """Returns what `Source` describes."""
+    points, lines = prod(sizes), len(nest.ops) + len(nest.accesses)
+    cells = 1 if overlapping else prod(sizes[dim] for dim in nest.parallel_dims)
+    whole_arrays = nest.is_straight and cells > _LINES_PER_ARRAY_LINE
+    cost = lines * (points // cells * _LINES_PER_ARRAY_LINE + points // _CELLS_PER_LINE if whole_arrays else points)
+    has_halves = any(number_of(array.type).is_half for array in nest.arrays)
+    compilable = nest.is_compilable and not (overlapping and has_halves)
+    is_small = cells < LARGE and cost <= UNCOMPILED_LINES
+    if nest.has_inner_loops:
+        is_small &= all(values[array].size < LARGE for array in nest.written)
+
+    if is_small or not compilable:
+        attempt = _Call(nest, values, Style(False, whole_arrays, overlapping, tracked), interpreter.shadows)
+        allowed = UNCOMPILED_LINES if compilable else limits.INTERPRETED_STEPS * _LINES_PER_STEP
+        returned = attempt.uncompiled(sizes, allowed // max(lines, 1)) if cost <= allowed or whole_arrays else None
+        interpreter.budget.spend((cost + lines * attempt.steps_taken) // _LINES_PER_STEP)
+        if returned is not None:
+            return returned
+        if not compilable:
+            interpreter.budget.require(limits.INTERPRETED_STEPS + 1)
+    if not tracked and not overlapping:
+        nest, sizes, values = collapsed(nest, sizes, values)
+    attempt = _Call(nest, values, Style(False, False, overlapping, tracked), interpreter.shadows)
+    returned = attempt.compiled(sizes)
+    interpreter.budget.spend(points // POINTS_PER_STEP + attempt.steps_taken * 8 // POINTS_PER_STEP + _LINES_PER_STEP)
+    return returned
+
+
+def too_many_steps(op: Op) -> LimitExceeded:
+    return LimitExceeded(
+        f"{op!r} takes more than {limits.COMPILED_LOOP_STEPS:,} loop steps. "
+        "Use smaller shapes or bounds, or raise irviz.limits.COMPILED_LOOP_STEPS."
+    )
+
+
+@lru_cache(maxsize=1024)
+def _python_function(text: str) -> Callable[..., tuple[Any, ...]]:
+    names = {**vars(primitives), **vars(runtime)}
+    exec(compile(text, "<kernel>", "exec"), names)
+    return names["kernel"]
+
+
+class _Call:
+    def __init__(self, nest: Nest, values: Mapping[Value, Any], style: Style, shadows: Shadows) -> None:
+        self.nest, self.values, self.style, self.shadows = nest, values, style, shadows
+        self.source: Source = source_of(nest, style)
+        self.steps_taken = 0
+        """By the loops whose steps are counted as they run."""
+        marked = [value for value in nest.parameters if value in style.tracked]
+        self.owners = [*nest.parameters, *marked]
+        self.arguments = [values[value] for value in nest.parameters]
+        self.arguments += [shadows.writable_marks(values[value]) for value in marked]
+        self.arguments = [
+            argument if value in nest.arrays else argument[()]
+            for value, argument in zip(self.owners, self.arguments, strict=True)
+        ]
+        self.causes = [MARK.type(shadows.poison_number(*cause)) for cause in self.source.causes]
+
+    def _written(self, arguments: Sequence[Any]) -> list[np.ndarray]:
+        return [argument for value, argument in zip(self.owners, arguments, strict=True) if value in self.nest.written]
+
+    def uncompiled(self, sizes: Sequence[int], steps: int) -> tuple[Any, ...] | None:
+        """None, with the arrays as they were, if the inner loops turn out to need more steps than this."""
+        written = self._written(self.arguments) if self.nest.has_inner_loops else []
+        saved = [array.copy() for array in written]
+        meter = np.array([min(steps, limits.COMPILED_LOOP_STEPS), min(steps, limits.WHILE_LOOP_TURNS), 0], np.float64)
+        allowed, bounds = meter.sum(), [bound for size in sizes for bound in (0, size)]
+        try:
+            lost_marks, *returned = _python_function(self.source.text)(*self.arguments, *self.causes, meter, *bounds)
+        except runtime.Fault as fault:
+            raise self._error(*fault.args) from None
+        except runtime.Exhausted:
+            for array, contents in zip(written, saved, strict=True):
+                array[...] = contents
+            self.steps_taken = steps
+            return None
+        self.steps_taken = int(allowed - meter.sum())
+        return np.any(lost_marks), *returned
+
+    def compiled(self, sizes: Sequence[int]) -> tuple[Any, ...]:
+        from irviz.executor.kernels.native import compiled
+
+        arguments = [self._for_numba(*pair) for pair in zip(self.owners, self.arguments, strict=True)]
+        meter = np.array([limits.COMPILED_LOOP_STEPS, limits.WHILE_LOOP_TURNS, 0], np.float64)
+        allowed, fixed = meter.sum(), [*arguments, *self.causes, meter]
+        kernel = compiled(self.source.text, [*fixed, *[np.int64(0)] * (2 * len(sizes))], self.style.overlapping)
+
+        def run_tile(tile: Box) -> tuple[Any, ...]:
+            return kernel(*fixed, *(bound for extent in tile for bound in (extent.start, extent.stop)))
+
+        parallel_dims = () if self.style.overlapping else self.nest.parallel_dims
+        try:
+            tiles = run_tiles(run_tile, sizes, parallel_dims, meter, self.nest.has_inner_loops)
+        except runtime.Fault as fault:
+            raise self._error(*fault.args) from None
+        except runtime.Exhausted:
+            if meter[runtime.STEPS] < 0:
+                raise too_many_steps(self.nest.op) from None
+            raise LimitExceeded(
+                f"An scf.while has turned {limits.WHILE_LOOP_TURNS:,} times, and may never end. "
+                "Check the loop's condition, or raise irviz.limits.WHILE_LOOP_TURNS."
+            ) from None
+        for array, widened in zip(self._written(self.arguments), self._written(arguments), strict=True):
+            if widened is not array:
+                array[...] = widened
+        self.steps_taken = int(allowed - meter.sum())
+        return any(tile[0] for tile in tiles), *tiles[0][1:]
+
+    def _for_numba(self, value: Value, argument: Any) -> Any:
+        if number_of(value.type).is_half and argument.dtype != MARK:
+            argument = argument.astype(np.float32)
+        if value in self.nest.arrays and value not in self.nest.written and argument.flags.writeable:
+            argument = argument.view()  # one kernel serves both constants and other inputs
+            argument.flags.writeable = False
+        return argument
+
+    def _error(self, position: int, *numbers: int) -> ExecutionError:
+        site: Site = self.source.sites[position]
+        match site.kind:
+            case "assertion":
+                return Aborted(f"cf.assert failed: {site.op.attributes['msg']}", site.op)
+            case "use":
+                return self.shadows.complaint(numbers[0], site.words, site.op)
+            case "bounds":
+                array = site.op.operands[site.op.name in STORES]
+                return out_of_bounds(site.op, array, self.values[array].shape, numbers)
+        return UndefinedBehaviour(site.words + self._where(numbers), site.op)
+
+    def _where(self, point: Sequence[int]) -> str:
+        writes = [access for access in self.nest.accesses if access.writes]
+        if not point or not writes:
+            return ""
+        symbols = [self.values[symbol] for symbol in self.nest.symbols]
+        index = [int(part.evaluate(point, symbols)) for part in writes[0].index]
+        return f" while element {index} of {writes[0].array.name} is computed"

@@ -1,0 +1,108 @@
+"""What the dialects' rules and the views ask of kernels."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from irviz import limits
+from irviz.executor.interpreter import Interpreter
+from irviz.executor.kernels.calling import too_many_steps
+from irviz.executor.kernels.launch import launch
+from irviz.executor.kernels.nest import CONSTANTS, LOOPS, Nest, constant_of
+from irviz.executor.kernels.reading import (
+    Counted,
+    counted_nest,
+    destinations,
+    generating_nest,
+    structured_nest,
+    whole_nest,
+)
+from irviz.executor.kernels.source import readable_source
+from irviz.executor.spans import span
+from irviz.executor.structured import interpret, is_structured
+from irviz.ir import Module, Op, ShapedType, Value
+
+
+def python_source(op: Op, module: Module | None = None) -> str | None:
+    """The loops of a linalg op or loop nest, without the checks that run with them. None for any other op.
+
+    Given the module, constants from outside the op are written out and not left as parameters.
+    """
+    nest = structured_nest(op) if is_structured(op) else whole_nest(op) if op.name in LOOPS else None
+    if nest is None:
+        return None
+    producers = (module.producers.get(value) for value in nest.parameters if module and value not in nest.arrays)
+    outer = {each.results[0]: constant_of(each) for each in producers if each and each.name in CONSTANTS}
+    starts = op.results and op.dialect == "linalg" and nest.read & nest.written
+    return readable_source(nest, nest.constants | outer, ["The output starts as a copy of `outs`."] if starts else [])
+
+
+def run_structured(op: Op, operands: Sequence[Any], sizes: Sequence[int], interpreter: Interpreter) -> None:
+    """Run a linalg op whose shapes have been checked, writing to the last operands."""
+    nest = structured_nest(op)
+    if nest is None:
+        return interpret(op, operands, sizes, interpreter)
+    outputs = destinations(op)
+    given = dict(zip(outputs, operands[-len(outputs) :], strict=True))
+    for value, argument, operand in zip(op.operands, op.body.arguments, operands, strict=False):
+        if not isinstance(value.type, ShapedType):
+            given[argument] = operand
+    launch(nest, sizes, _values(nest, interpreter, given), interpreter)
+    return None
+
+
+def generate(op: Op, result: np.ndarray, interpreter: Interpreter) -> np.ndarray:
+    """Fill an array with what the op's body yields at each index."""
+    if nest := generating_nest(op):
+        launch(nest, result.shape, _values(nest, interpreter, {op.results[0]: result}), interpreter)
+        return result
+    for point in np.ndindex(result.shape):
+        (element,) = interpreter.run_region(op.regions[0], [*map(np.int64, point)])
+        interpreter.shadows.copy(element, result[(*point, ...)])
+    return result
+
+
+def run_loops(op: Op, interpreter: Interpreter) -> tuple[Any, ...] | None:
+    """The results of a loop. None, having done nothing, if no kernel can hold it."""
+    whole = whole_nest(op)
+    if whole is None or not interpreter.checks_shapes:
+        return None
+    values = _values(whole, interpreter, {})
+    if _least_steps(op, values) > limits.COMPILED_LOOP_STEPS:
+        raise too_many_steps(op)
+    counted = counted_nest(op)
+    if counted and (sizes := _sizes_if_in_bounds(counted, values, interpreter)) is not None:
+        return launch(counted.nest, sizes, values, interpreter)
+    return launch(whole, (), values, interpreter)
+
+
+def _values(nest: Nest, interpreter: Interpreter, given: Mapping[Value, Any]) -> dict[Value, Any]:
+    known = {**nest.constants, **given}
+    return {value: known[value] if value in known else interpreter.values[value] for value in nest.parameters}
+
+
+def _sizes_if_in_bounds(counted: Counted, values: Mapping[Value, Any], interpreter: Interpreter) -> list[int] | None:
+    nest = counted.nest
+    if any(interpreter.shadows.may_be_undefined(values[symbol]) for symbol in nest.symbols):
+        return None
+    symbols = [int(values[symbol]) for symbol in nest.symbols]
+    ranges = [range(*(part.evaluate((), symbols) for part in bounds[:2])) for bounds in counted.bounds]
+    if any(each.start for each in ranges) or any(step.evaluate((), symbols) != 1 for _, _, step in counted.bounds):
+        return None
+    sizes = [*map(len, ranges)]
+    for access in (*nest.accesses, *nest.unread) if all(sizes) else ():
+        for part, size in zip(access.index, values[access.array].shape, strict=True):
+            low, high = span(part, sizes, symbols)
+            if low < 0 or high >= size:
+                return None
+    return sizes
+
+
+def _least_steps(op: Op, values: Mapping[Value, Any]) -> int:
+    """Steps that are sure to be taken, so that a nest which is too long is refused before it starts."""
+    if op.name != "scf.for" or not all(bound in values for bound in op.operands[:3]):
+        return 0
+    start, stop, step = (int(values[bound]) for bound in op.operands[:3])
+    turns = max(-((start - stop) // step), 0) if step > 0 else 0
+    return turns * max(sum(_least_steps(inner, values) for inner in op.body.ops), 1)

@@ -1,0 +1,67 @@
+"""Runs a nest: settles which arrays need marks, and reports what the kernel found."""
+
+from collections.abc import Mapping, Sequence
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from irviz import limits
+from irviz.executor.indexing import require_writable
+from irviz.executor.interpreter import Interpreter
+from irviz.executor.kernels import calling
+from irviz.executor.kernels.library import run_with_numpy
+from irviz.executor.kernels.nest import Nest
+from irviz.executor.scalars.numbers import number_of
+from irviz.executor.spans import covers
+from irviz.ir import Value
+
+
+def launch(nest: Nest, sizes: Sequence[int], values: Mapping[Value, Any], interpreter: Interpreter) -> tuple[Any, ...]:
+    """Every affine access is known to be in bounds. Returns the nest's results."""
+    shadows, points = interpreter.shadows, prod(sizes)
+    if not points:
+        return ()
+    if points > limits.COMPILED_LOOP_STEPS:
+        raise calling.too_many_steps(nest.op)
+    for array in nest.written:
+        require_writable(nest.op, values[array])
+    overlapping = any(
+        np.may_share_memory(values[array], values[other])
+        for array in nest.written
+        for other in nest.arrays
+        if other is not array
+    )
+    undefined = frozenset(value for value in nest.parameters if shadows.marks(values[value]) is not None)
+    sources = frozenset(value for value in undefined if value in nest.read or value not in nest.arrays)
+    overwritten = {
+        access.array
+        for access in nest.accesses
+        if access.writes
+        and access.array in undefined - sources
+        and covers(access.index, values[access.array].shape, sizes)
+    }
+    tracked = sources | (undefined & nest.written) - overwritten
+    poisoned = nest.tainted(sources) & nest.written
+    if overlapping and (tracked or poisoned):
+        tracked, overwritten = sources | frozenset(nest.arrays), set()
+
+    if not (tracked or overlapping) and points >= calling.LARGE and run_with_numpy(nest, sizes, values):
+        interpreter.budget.spend(points // calling.POINTS_PER_STEP)
+        lost_marks, returned = 0, []
+    else:
+        # Poison is rare. Where the kernel can be run twice, it first runs with no array of marks to fill.
+        tracked |= poisoned if sources or nest.read & nest.written else frozenset()
+        lost_marks, *returned = calling.call(nest, sizes, values, tracked, overlapping, interpreter)
+    for array in overwritten - tracked:
+        shadows.write(values[array], None)
+    if lost_marks:
+        tracked |= poisoned
+        _, *returned = calling.call(nest, sizes, values, tracked, overlapping, interpreter)
+    for array in tracked & nest.written:
+        shadows.tidy(values[array])
+    count = len(nest.results)
+    return tuple(
+        shadows.marked(number_of(result.type).constant(value), mark)
+        for result, value, mark in zip(nest.results, returned[:count], returned[count:], strict=True)
+    )

@@ -1,0 +1,118 @@
+"""Large nests that NumPy has a routine for: copies, sums and products of matrices. Convolutions are such products."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from irviz.executor.kernels.nest import CONSTANTS, Access, Nest
+from irviz.executor.kernels.threads import Box, split, volume
+from irviz.executor.scalars.formulas import formula_of
+from irviz.executor.spans import is_linear, linear_terms
+from irviz.ir import Dim, Value
+
+_POINTS_PER_PRODUCT = 2**32
+_ELEMENTS_PER_MATRIX = 2**22
+
+
+def run_with_numpy(nest: Nest, sizes: Sequence[int], values: Mapping[Value, Any]) -> bool:
+    """False, having done nothing, if there is no such routine. The arrays are defined and do not overlap."""
+    ops = [op for op in nest.ops if op.name not in CONSTANTS]
+    writes = [access for access in nest.accesses if access.writes]
+    reads = {access.value: access for access in nest.accesses if not access.writes}
+    if len(writes) != 1 or not all(is_linear(part) for access in nest.accesses for part in access.index):
+        return False
+    (write,) = writes
+    if write.array not in nest.indices or _dims(write) != set(nest.parallel_dims):
+        return False
+    symbols = [int(values[symbol]) for symbol in nest.symbols]
+
+    def view(access: Access) -> np.ndarray:
+        return _along_loops(values[access.array], access, sizes, symbols)
+
+    if not ops and len(nest.parallel_dims) == nest.rank and (write.value in reads or write.value in values):
+        view(write)[...] = view(reads[write.value]) if write.value in reads else values[write.value]
+        return True
+
+    # linalg leaves the order of a reduction open. Loops do not, so they are never reordered.
+    names = [op.name for op in ops]
+    if nest.op.dialect != "linalg" or names not in (["arith.addf"], ["arith.mulf", "arith.addf"]):
+        return False
+    if write.value.type.text not in ("f32", "f64") or any(formula_of(op).poison for op in ops):
+        return False
+    totals = [value for value, access in reads.items() if access.array is write.array]
+    terms = [reads.get(value) for value in ops[0].operands if value not in totals]
+    factors = [term for term in terms if term]
+    added = ops[0].results[0] if len(ops) == 2 else factors and factors[0].value
+    if len(factors) != len(ops) or write.value is not ops[-1].results[0] or set(ops[-1].operands) != {*totals, added}:
+        return False
+    summed = [dim for dim in range(nest.rank) if dim not in nest.parallel_dims]
+    if len(totals) != 1 or not summed or not all(set(summed) <= _dims(factor) for factor in factors):
+        return False
+    if len(factors) == 2:
+        return _multiply(view(factors[0]), view(factors[1]), view(write), sizes, summed)
+    if not all(isinstance(part, Dim) for part in factors[0].index):
+        return False
+    view(write)[...] += view(factors[0]).sum(tuple(summed), keepdims=True)
+    return True
+
+
+def _dims(access: Access) -> set[int]:
+    return {dim for part in access.index for dim in part.dims}
+
+
+def _along_loops(array: np.ndarray, access: Access, sizes: Sequence[int], symbols: Sequence[int]) -> np.ndarray:
+    """A view with one axis for each loop, of size 1 for a loop that does not move through this array."""
+    terms = [linear_terms(part, len(sizes), symbols) for part in access.index]
+    first = array[(*(slice(start, None) for start, _ in terms), ...)]
+    strides = [
+        sum(steps[dim] * stride for (_, steps), stride in zip(terms, array.strides, strict=True))
+        for dim in range(len(sizes))
+    ]
+    shape = [size if dim in _dims(access) else 1 for dim, size in enumerate(sizes)]
+    return np.lib.stride_tricks.as_strided(first, shape, strides)
+
+
+def _multiply(left: np.ndarray, right: np.ndarray, total: np.ndarray, sizes: Sequence[int], summed: list[int]) -> bool:
+    kept = [dim for dim in range(len(sizes)) if dim not in summed]
+    rows = [dim for dim in kept if right.shape[dim] == 1]
+    columns = [dim for dim in kept if dim not in rows and left.shape[dim] == 1]
+    batch = [dim for dim in kept if dim not in rows + columns]
+    if any(left.shape[dim] != sizes[dim] for dim in rows):
+        return False
+    if batch and min(prod(sizes[dim] for dim in dims) for dims in (rows, columns)) == 1:
+        return False  # many tiny products, as in a depthwise convolution: a kernel is faster
+    if columns and rows and columns[-1] < rows[-1]:  # make the product's last axis the output's
+        left, right, rows, columns = right, left, columns, rows
+    for box in _pieces(tuple(map(range, sizes)), (left, right)):
+        first, second, target = (_within(array, box) for array in (left, right, total))
+        product = _as_matrices(first, batch, rows, summed) @ _as_matrices(second, batch, summed, columns)
+        target = target.transpose(*batch, *rows, *columns, *summed)
+        target += product.reshape(target.shape)
+    return True
+
+
+def _within(array: np.ndarray, box: Box) -> np.ndarray:
+    return array[
+        tuple(
+            slice(each.start, each.stop) if size > 1 else slice(1) for each, size in zip(box, array.shape, strict=True)
+        )
+    ]
+
+
+def _as_matrices(array: np.ndarray, *groups: list[int]) -> np.ndarray:
+    order = [dim for group in groups for dim in group]
+    moved = array.transpose(*order, *(dim for dim in range(array.ndim) if dim not in order))
+    matrices = moved.reshape([prod(array.shape[dim] for dim in group) for group in groups])
+    return matrices if matrices[0].flags.forc else np.ascontiguousarray(matrices)
+
+
+def _pieces(box: Box, factors: Sequence[np.ndarray]) -> Iterator[Box]:
+    """Small enough to be interrupted between, and for a convolution's windows to be copied out."""
+    largest = max((_within(factor, box) for factor in factors), key=np.size)
+    if volume(box) <= _POINTS_PER_PRODUCT and largest.size <= _ELEMENTS_PER_MATRIX:
+        yield box
+        return
+    for half in split(box, int(np.argmax(largest.shape)), 2):
+        yield from _pieces(half, factors)

@@ -1,0 +1,29 @@
+"""What a kernel's checks call."""
+
+import numpy as np
+
+STEPS, TURNS, STOP = range(3)
+"""A meter holds the loop steps that are left, the turns of `while` loops that are left, and a request to stop."""
+
+
+class Fault(Exception):
+    """A check failed. The arguments are its position among the kernel's sites, and some numbers for the message."""
+
+
+class Exhausted(Exception):
+    """The meter ran out, or the kernel was asked to stop."""
+
+
+def spend(meter: np.ndarray, kind: int, amount: float) -> None:
+    meter[kind] -= max(amount, 0.0)
+    if meter[kind] < 0:
+        raise Exhausted
+
+
+def poll(meter: np.ndarray) -> None:
+    if stop_requested(meter):
+        raise Exhausted
+
+
+def stop_requested(meter: np.ndarray) -> bool:
+    return meter[STOP] != 0

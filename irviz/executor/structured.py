@@ -1,0 +1,138 @@
+"""What the indexing maps and the body of a linalg op mean. Named ops have both too."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from irviz.errors import CannotRun, ExecutionError, UndefinedBehaviour
+from irviz.executor.allocation import check_size
+from irviz.executor.interpreter import Interpreter
+from irviz.executor.spans import is_linear, span
+from irviz.ir import AffineExpr, AffineMap, Dim, Module, Op, Value
+from irviz.ir.types import format_shape
+
+POINT = Value("the point of the loops that is running", None)  # type: ignore[arg-type]
+"""Its key among the interpreter's values, for `linalg.index`."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """One op of a body, with the values that it took and gave."""
+
+    op: Op
+    operands: tuple[Any, ...]
+    results: tuple[Any, ...]
+
+
+def is_structured(op: Op) -> bool:
+    return op.dialect == "linalg" and "indexing_maps" in op.attributes and bool(op.regions)
+
+
+def output_count(op: Op) -> int:
+    return len(op.body.ops[-1].operands)
+
+
+def loop_sizes(op: Op, shapes: Sequence[Sequence[int | None] | None]) -> tuple[int | None, ...]:
+    """How far each loop runs: as far as the first axis that is indexed by it alone. None if there is no such axis.
+
+    `shapes` has one for each operand, and `()` for a scalar.
+    """
+    maps = op.attributes["indexing_maps"]
+    sizes: dict[int, int | None] = {}
+    for indexing, shape in zip(maps, shapes, strict=False):
+        for expression, size in zip(indexing.results, shape or (), strict=False):
+            if isinstance(expression, Dim):
+                sizes.setdefault(expression.position, size)
+    return tuple(sizes.get(position) for position in range(maps[0].dim_count if maps else 0))
+
+
+def checked_loop_sizes(op: Op, operands: Sequence[Any]) -> tuple[int, ...]:
+    """The loop sizes, if every operand has the shape that its map needs."""
+    shapes = [operand.shape for operand in operands]
+    sizes: Any = loop_sizes(op, shapes)
+    for value, indexing, shape in zip(op.operands, op.attributes["indexing_maps"], shapes, strict=True):
+        if indexing.symbol_count:
+            raise CannotRun(f"{op!r} has symbols in its indexing maps, and nothing gives their values")
+        for axis, (expression, size) in enumerate(zip(indexing.results, shape, strict=True)):
+            if mismatch := _mismatch(expression, size, sizes):
+                raise UndefinedBehaviour(
+                    f"{op!r} indexes axis {axis} of {value.name} by {expression}, which {mismatch}, "
+                    f"but {value.name} is {format_shape(shape)}"
+                )
+    return sizes
+
+
+def _mismatch(expression: AffineExpr, size: int, sizes: Sequence[int]) -> str | None:
+    if isinstance(expression, Dim):
+        return None if sizes[expression.position] == size else f"has size {sizes[expression.position]}"
+    if 0 in sizes:
+        return None
+    low, high = span(expression, sizes)
+    if (low < 0 or high >= size) and not is_linear(expression):  # the span may be too wide, so try every point
+        extents = [extent if dim in expression.dims else 1 for dim, extent in enumerate(sizes)]
+        check_size(extents)
+        reached = expression.evaluate(np.indices(extents, sparse=True))
+        low, high = np.min(reached), np.max(reached)
+    return f"reaches {low if low < 0 else high}" if low < 0 or high >= size else None
+
+
+def elements_at(op: Op, operands: Sequence[Any], point: Sequence[Any]) -> list[Any]:
+    """The arguments of the body at one point, or at arrays of points."""
+    maps: Sequence[AffineMap] = op.attributes["indexing_maps"]
+    elements = []
+    for value, indexing, operand in zip(op.operands, maps, map(np.asarray, operands), strict=True):
+        index = indexing.evaluate(point)
+        if len(index) != operand.ndim or any(
+            np.any((position < 0) | (position >= size)) for position, size in zip(index, operand.shape, strict=True)
+        ):
+            raise UndefinedBehaviour(f"{op!r} reaches outside {value.name}, which is {format_shape(operand.shape)}", op)
+        elements.append(operand[index])
+    return elements[: len(op.body.arguments)]
+
+
+def steps_at(
+    module: Module, op: Op, operands: Sequence[Any], captured: Mapping[Value, Any], point: Sequence[Any]
+) -> list[Step]:
+    """The body's arithmetic at one point, ending with the yield. The `outs` element is read from the array passed.
+
+    `point` may hold arrays of equal length, for many points at once. A body that branches or indexes cannot run so,
+    and raises an ExecutionError.
+    """
+    steps: list[Step] = []
+    interpreter = Interpreter(module, lambda ran, taken, given: steps.append(Step(ran, tuple(taken), tuple(given))))
+    interpreter.values = {**captured, POINT: point}
+    # A caller need not supply the constants that the body takes from outside.
+    outside = {module.producers.get(value) for inner in op.walk() for value in inner.operands} - {*op.walk(), None}
+    for producer in outside:
+        if producer and producer.name == "arith.constant" and producer.results[0] not in captured:
+            interpreter.run_op(producer, ())
+    steps.clear()
+    with np.errstate(all="ignore"):
+        try:
+            yielded = interpreter.run_region(op.regions[0], elements_at(op, operands, point))
+        except KeyError as missing:
+            raise ExecutionError(
+                f"the body of {op!r} uses {missing.args[0].name}, whose value is not known", op
+            ) from None
+    return [*steps, Step(op.body.ops[-1], yielded, ())]
+
+
+def interpret(op: Op, operands: Sequence[Any], sizes: Sequence[int], interpreter: Interpreter) -> None:
+    """Run the body op by op at every point, writing to the last operands. For a body that no kernel can hold."""
+    shadows, maps = interpreter.shadows, op.attributes["indexing_maps"]
+    interpreter.budget.require((prod(sizes) - 1) * len(op.body.ops))
+    outer_point = interpreter.values.get(POINT)
+    for point in product(*map(range, sizes)):
+        interpreter.values[POINT] = point
+        cells = [
+            np.asarray(array)[(*indexing.evaluate(point), ...)] for indexing, array in zip(maps, operands, strict=True)
+        ]
+        elements = [shadows.marked(cell[()], shadows.marks(cell)) for cell in cells[: len(op.body.arguments)]]
+        yielded = interpreter.run_region(op.regions[0], elements)
+        for value, cell in zip(yielded, cells[-len(yielded) :], strict=True):
+            shadows.copy(value, cell)
+    interpreter.values[POINT] = outer_point
