@@ -1,8 +1,10 @@
 """An MLIR context that reads every stage, valid or not, and keeps its diagnostics."""
 
 import re
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from types import ModuleType
 
 from torch_mlir import ir
 from torch_mlir._mlir_libs import _stablehlo
@@ -13,12 +15,16 @@ from torch_mlir.passmanager import PassManager
 from irviz.compiler.protocol import Diagnostic
 from irviz.compiler.worker.attributes import convert_attribute, convert_type
 from irviz.compiler.worker.labels import op_ids
+from irviz.compiler.worker.pipelines import pass_manager
 
 # torch_c, tm_tensor and chlo have no call that registers them, but passes that depend on them load them.
 _DIALECT_LOADERS = "func.func(convert-torch-to-tmtensor,convert-torch-to-stablehlo,chlo-legalize-to-stablehlo)"
 _PARSER_POSITION = re.compile(r'loc\("-":(\d+):(\d+)')
 
 _stablehlo.register_stablehlo_passes()
+# The bindings search the disk for a dialect's Python classes each time that they meet its op and have found none.
+for _dialect in ("torch_c", "tm_tensor", "stablehlo", "chlo"):
+    sys.modules.setdefault(f"torch_mlir.dialects.{_dialect}", ModuleType(_dialect))
 
 
 class ParseError(Exception):
@@ -61,8 +67,8 @@ class Compiler:
 
     def close(self) -> None:
         self.probes.clear()
-        convert_type.cache_clear()
-        convert_attribute.cache_clear()
+        for cached in (convert_type, convert_attribute, pass_manager):
+            cached.cache_clear()
         self._scope.close()
 
     def _on_diagnostic(self, diagnostic: ir.Diagnostic) -> bool:

@@ -5,8 +5,8 @@ the ids are read back as origins, and every op is labelled afresh.
 """
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 from torch_mlir import ir
 
@@ -19,6 +19,7 @@ _RESULT_GROUP = re.compile(rf"({_NAME})(?::(\d+))?")
 _ARGUMENT = re.compile(_NAME)
 _PRINTERS_OWN_NAME = re.compile(r"%(arg)?\d+$")
 _LONGEST_RESULT_LIST = 2000
+_ADVANCE = ir.WalkResult.ADVANCE
 
 # A name says more on the op that does the work than on the cast that follows it.
 _CASTS = ("torch_c.", "tensor.cast", "memref.cast", "builtin.unrealized", "bufferization.", "torch.tensor_static_info")
@@ -31,6 +32,8 @@ class Node:
     op: ir.Operation
     name: str
     depth: int
+    results: list[ir.Value]
+    regions: list[list[ir.Block]]
     arguments: list[ir.BlockArgument]
     """Of all its blocks."""
 
@@ -54,12 +57,28 @@ class Label:
     arguments: tuple[str | None, ...] = ()
 
 
-def walk(op: ir.Operation, depth: int = 0) -> Iterator[Node]:
-    blocks = [block for region in op.regions for block in region.blocks]
-    yield Node(op, op.name, depth, [argument for block in blocks for argument in block.arguments])
-    for block in blocks:
-        for child in block.operations:
-            yield from walk(child.operation, depth + 1)
+def walk(root: ir.Operation) -> list[Node]:
+    """In the order of the text."""
+    nodes: list[Node] = []
+    depths = [0]
+
+    def visit(op: ir.Operation) -> ir.WalkResult:
+        depth, regions = depths.pop(), op.regions
+        blocks = [items(region.blocks) for region in items(regions)] if len(regions) else []
+        arguments = []
+        for block in (block for region in blocks for block in region):
+            arguments += items(block.arguments)
+            depths.extend([depth + 1] * len(block.operations))
+        nodes.append(Node(op, op.name, depth, items(op.results), blocks, arguments))
+        return _ADVANCE
+
+    root.walk(visit, ir.WalkOrder.PRE_ORDER)
+    return nodes
+
+
+def items(sequence: Any) -> list[Any]:
+    # Iterating over one of the bindings' lists ends in a C++ exception, which costs more than all the items.
+    return [sequence[position] for position in range(len(sequence))]
 
 
 def op_ids(location: ir.Location) -> tuple[int, ...]:
@@ -91,8 +110,10 @@ def read_spellings(nodes: list[Node], text: str, line_offset: int) -> list[Spell
     spellings = []
     for node in nodes:
         spelling = Spelling()
-        if place := position(node.op.location):
-            spelling.line, column = place
+        place = position(node.op.location)
+        spelling.line = place[0] if place else None
+        if place and node.results:
+            column = place[1]
             before = lines[place[0] - 1][max(0, column - _LONGEST_RESULT_LIST) : column].decode(errors="replace")
             if result_list := _RESULTS_JUST_BEFORE.search(before) or _RESULTS_OPENING_LINE.match(before):
                 for name, count in _RESULT_GROUP.findall(result_list[1]):
@@ -111,7 +132,7 @@ def users_labels(nodes: list[Node], spellings: list[Spelling]) -> list[Label]:
         Label(
             node.name,
             node.depth,
-            chosen(spelling.results[0]) if spelling.results and len(node.op.results) else None,
+            chosen(spelling.results[0]) if spelling.results else None,
             tuple(map(chosen, spelling.arguments)),
         )
         for node, spelling in zip(nodes, spellings, strict=True)
@@ -127,12 +148,12 @@ def inherited_labels(nodes: list[Node], origins: list[tuple[int, ...]], before: 
             old = before[origin]
             if old.op_name == node.name and len(old.arguments) == len(node.arguments):
                 label.arguments = old.arguments
-            if old.result and node.depth <= old.depth and (len(node.op.results) or node.name.startswith("linalg.")):
+            if old.result and node.depth <= old.depth and (node.results or node.name.startswith("linalg.")):
                 rank = (-node.depth, not node.name.startswith(_CASTS))
                 if origin not in heirs or rank >= heirs[origin][0]:
                     heirs[origin] = (rank, position)
     for origin, (_, position) in heirs.items():
-        if not len(nodes[position].op.results):
+        if not nodes[position].results:
             # A bufferized linalg op has no result: the name goes to the buffer that it fills.
             buffer = nodes[position].op.operands[-1].owner
             owners = (

@@ -88,11 +88,17 @@ def run_pass(step: Pass, module: ir.Operation, send: Callable[[object], None]) -
         run_pipeline(step.text, module)
 
 
-def run_pipeline(pipeline: str, module: ir.Operation) -> None:
+@lru_cache(maxsize=256)
+def pass_manager(pipeline: str) -> PassManager:
+    """Kept, since a pass such as canonicalize spends longer gathering its patterns than applying them."""
     manager = PassManager.parse(f"builtin.module({pipeline})")
     manager.enable_verifier(False)
+    return manager
+
+
+def run_pipeline(pipeline: str, module: ir.Operation) -> None:
     try:
-        manager.run(module)
+        pass_manager(pipeline).run(module)
     except ir.MLIRError:
         raise PassFailed from None
 

@@ -35,7 +35,7 @@ class Program:
             self.live, line_offset = compiler.parse(source)
         except ParseError as error:
             raise SourceError(_describe_syntax_error(error.diagnostics, source)) from None
-        self.nodes = list(walk(self.live))
+        self.nodes = walk(self.live)
         if (depth := max(node.depth for node in self.nodes)) > limits.NESTING_DEPTH:
             raise LimitExceeded(f"Regions are nested {depth} deep, and the limit is {limits.NESTING_DEPTH}.")
         text = source if isinstance(source, str) else ""
@@ -50,7 +50,7 @@ class Program:
         same_text = print_module(self.live) == before.text
         if same_text and not before.elided:
             return False
-        self.nodes = list(walk(self.live))
+        self.nodes = walk(self.live)
         if same_text and tensor_constants(self.nodes) == constants:
             return False
         origins = [op_ids(node.op.location) for node in self.nodes]
@@ -73,7 +73,7 @@ class Program:
         # Reading the text back is the one way to learn the printer's lines and names in linear time.
         with suppress(ParseError):
             reread, line_offset = self.compiler.parse(text)
-            nodes = list(walk(reread))
+            nodes = walk(reread)
             if [node.name for node in nodes] == [node.name for node in self.nodes]:
                 return read_spellings(nodes, text, line_offset)
         return None

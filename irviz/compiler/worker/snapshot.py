@@ -7,7 +7,7 @@ from torch_mlir._mlir_libs import _mlirDialectsLinalg as linalg
 
 from irviz import ir as data
 from irviz.compiler.worker.attributes import convert_attribute, convert_type, is_tensor_constant
-from irviz.compiler.worker.labels import Node, Spelling
+from irviz.compiler.worker.labels import Node, Spelling, items
 
 LARGEST_PRINTED_CONSTANT = 64
 _NO_RESOURCES = "\n{-#\n\n#-}\n"
@@ -30,7 +30,7 @@ def snapshot(
     # All values first: in invalid IR, and across blocks, a use can come before its definition.
     values: dict[ir.Value, data.Value] = {}
     for op_id, (node, spelling) in enumerate(zip(nodes, spellings, strict=True)):
-        for position, result in enumerate(node.op.results):
+        for position, result in enumerate(node.results):
             name = spelling.results[position] if position < len(spelling.results) else f"%implicit{op_id}"
             values[result] = data.Value(name, convert_type(result.type))
         for position, argument in enumerate(node.arguments):
@@ -45,11 +45,11 @@ def snapshot(
         return data.Op(
             id=op_id,
             name=node.name,
-            operands=tuple([values[operand] for operand in op.operands]),
-            results=tuple([values[result] for result in op.results]),
+            operands=tuple([values[operand] for operand in items(op.operands)]),
+            results=tuple([values[result] for result in node.results]),
             attributes=_attributes(node, valid),
-            regions=tuple([convert_region(list(region.blocks)) for region in op.regions]),
-            successors=tuple([siblings.index(block) for block in op.successors]),
+            regions=tuple([convert_region(blocks) for blocks in node.regions]),
+            successors=tuple([siblings.index(block) for block in items(op.successors)] if len(siblings) > 1 else ()),
             line=spellings[op_id].line,
             origins=origins[op_id],
         )
@@ -58,7 +58,7 @@ def snapshot(
         return data.Region(
             tuple(
                 data.Block(
-                    tuple([values[argument] for argument in block.arguments]),
+                    tuple([values[argument] for argument in items(block.arguments)]),
                     tuple([next_op(blocks) for _ in range(len(block.operations))]),
                 )
                 for block in blocks

@@ -1,7 +1,7 @@
 """One job: read the program, then run and report its passes one at a time."""
 
 import faulthandler
-import os
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -18,7 +18,6 @@ Send = Callable[[object], None]
 
 _GRACE_SECONDS = 5
 _LONGEST_WATCH_SECONDS = 10**6
-_NOWHERE = open(os.devnull, "w")  # noqa: SIM115
 
 
 def run_job(compiler: Compiler, job: Job, send: Send) -> str | None:
@@ -85,8 +84,11 @@ def _stages(
 
 @contextmanager
 def _watchdog(timeout: float) -> Iterator[None]:
-    """The user's process ends a hung pass. If that process is gone, this does: it needs neither signals nor the GIL."""
-    faulthandler.dump_traceback_later(min(timeout, _LONGEST_WATCH_SECONDS) + _GRACE_SECONDS, exit=True, file=_NOWHERE)
+    """The user's process ends a hung pass. If that process is gone, Linux does, and elsewhere this does."""
+    if sys.platform == "linux":
+        yield
+        return
+    faulthandler.dump_traceback_later(min(timeout, _LONGEST_WATCH_SECONDS) + _GRACE_SECONDS, exit=True)
     try:
         yield
     finally:

@@ -43,7 +43,7 @@ def erasing_replaced_ops(function: ir.Operation) -> Iterator[None]:
     """Only at the end: the handle of an erased value would be mistaken for whatever takes its address."""
     unused_already = {node.op for node in walk(function) if _is_unused(node.op)}
     yield
-    for node in reversed(list(walk(function))):
+    for node in reversed(walk(function)):
         if node.op not in unused_already and _is_unused(node.op):
             node.op.erase()
 
