@@ -22,7 +22,8 @@ it. Terminators such as `func.return` are left out of the lists.
 `python -m conformance.supported_ops` writes this page from the rule table."""
 
 _NOTES = {
-    "linalg": "Every named op that has indexing maps, such as `matmul`, `fill` or a convolution, runs as `generic` does.",
+    "chlo": "`scan`, `ragged_dot` and the complex ops do not run.",
+    "linalg": "Every named op that has indexing maps, such as `matmul` or a convolution, runs as `generic` does.",
     "onnx": "Every op runs through `onnx.reference`, at the program's opset. These have a rule of their own instead, "
     "or are refused as random:",
     "shape": "A constraint that fails, or a shape that is in error, aborts at the op that finds it.",

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from irviz.executor.dialects.stablehlo.elementwise import compare, elementwise_table
+from irviz.executor.dialects.stablehlo.elementwise import compare, elementwise
 from irviz.executor.dialects.stablehlo.layout import constant, dynamic_broadcast_in_dim
 from irviz.executor.interpreter import Interpreter
 from irviz.executor.primitives.bits import total_order
 from irviz.executor.primitives.floats import in_f64, special
 from irviz.executor.primitives.regions import ELEMENTWISE
 from irviz.executor.primitives.sizes import broadcast_shape, require
+from irviz.executor.primitives.tables import table
 from irviz.executor.rules import RULES, rule
 from irviz.ir import Op
 from irviz.ir.types import is_float
@@ -31,8 +32,9 @@ def _multiply_high(lhs: Array, rhs: Array) -> Array:
     return np.array((lhs.astype(object) * rhs.astype(object)) >> 8 * lhs.itemsize, lhs.dtype)
 
 
-elementwise_table(
-    "chlo",
+table(
+    elementwise,
+    "chlo.{}",
     {
         **{name: in_f64(getattr(np, name)) for name in ("acos", "acosh", "asin", "asinh", "atan", "atanh")},
         "bessel_i1e": in_f64(special("i1e")),
@@ -47,7 +49,7 @@ elementwise_table(
         "is_pos_inf": lambda operand: operand == np.inf,
         "lgamma": in_f64(lambda operand: np.where(np.isinf(operand), np.inf, special("gammaln")(operand))),
         "mulhi": _multiply_high,
-        "next_after": np.nextafter,
+        "next_after": lambda lhs, rhs: np.where(lhs == rhs, rhs, np.nextafter(lhs, rhs)),
         "polygamma": in_f64(_polygamma),
         "sinh": in_f64(np.sinh),
         "square": np.square,
@@ -80,14 +82,14 @@ def _with_axes_at(operand: Array, dimensions: Sequence[int], rank: int) -> Array
 
 
 def _broadcasting(plain_name: str) -> None:
-    plain = RULES[plain_name]
+    plain, makes_poison = RULES[plain_name].function, bool(RULES[plain_name].keywords)
 
     @rule(f"chlo.broadcast_{plain_name.partition('.')[2]}")
     def broadcast_binary(
         lhs: Array, rhs: Array, *, broadcast_dimensions: Sequence[int] | None = None, op: Op, interpreter: Interpreter
     ) -> Any:
-        keywords = {"op": op, "interpreter": interpreter} if plain.keywords else {}
-        return plain.function(*_broadcast([lhs, rhs], broadcast_dimensions), **keywords)
+        keywords = {"op": op, "interpreter": interpreter} if makes_poison else {}
+        return plain(*_broadcast([lhs, rhs], broadcast_dimensions), **keywords)
 
 
 for _name in (

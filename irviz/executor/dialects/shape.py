@@ -3,8 +3,7 @@
 Where the dialect would carry an error along in a value, the op that meets the error aborts.
 """
 
-import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from math import prod
 from typing import Any
 
@@ -13,6 +12,7 @@ import numpy as np
 from irviz.errors import Aborted, UndefinedBehaviour
 from irviz.executor.interpreter import Body
 from irviz.executor.primitives.sizes import broadcast_shape, require
+from irviz.executor.primitives.tables import table
 from irviz.executor.rules import results_of, rule, terminator
 from irviz.ir import Op
 
@@ -93,12 +93,7 @@ def split_at(shape: Extents, index: np.int64) -> tuple[Extents, Extents]:
     return shape[:index], shape[index:]
 
 
-def _arithmetic(name: str, function: Callable[[Any, Any], Any]) -> None:
-    rule(f"shape.{name}")(lambda lhs, rhs: function(lhs, rhs))
-
-
-for _name, _function in {"add": operator.add, "mul": operator.mul, "max": np.maximum, "min": np.minimum}.items():
-    _arithmetic(_name, _function)
+table(rule, "shape.{}", {"add": np.add, "mul": np.multiply, "max": np.maximum, "min": np.minimum})
 
 
 @rule("shape.div")

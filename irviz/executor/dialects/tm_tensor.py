@@ -79,12 +79,12 @@ def topk(inputs: Arrays, outputs: Arrays, *, dimension: int, regions: Sequence[B
 
 
 @rule("tm_tensor.attention", grouped=True)
-def attention(inputs: Arrays, outputs: Arrays, *, scale: float | None = None, is_causal: bool = False, op: Op) -> Any:
-    """softmax(query @ key.T / sqrt(depth) + mask) @ value. A boolean mask is true where a query may look."""
+def attention(inputs: Arrays, outputs: Arrays, *, scale: float | None = None, op: Op) -> Any:
+    """softmax(query @ key.T * scale + mask) @ value. A boolean mask is true where a query may look."""
     query, key, value, *masks = inputs
     wide = np.dtype(np.float64)
     weights = matmul(query, key.mT, wide) * (query.shape[-1] ** -0.5 if scale is None else scale)
-    for mask in masks + [np.tri(*weights.shape[-2:], dtype=bool)] * is_causal:
+    for mask in masks:
         weights = np.where(mask, weights, -np.inf) if mask.dtype == np.bool_ else weights + mask.astype(wide)
     largest = weights.max(-1, keepdims=True, initial=-np.inf)
     weights = np.exp(weights - largest)

@@ -25,6 +25,8 @@ _UFUNCS: dict[str, np.ufunc] = {
     "stablehlo.and": np.bitwise_and,
     "stablehlo.or": np.bitwise_or,
     "arith.addf": np.add,
+    "arith.addi": np.add,
+    "arith.muli": np.multiply,
     "arith.mulf": np.multiply,
 }
 _LONG_FOLD = 256
@@ -41,8 +43,9 @@ def ufunc_of(body: Body) -> np.ufunc | None:
     """NumPy's name for the region, if all that it does is one commutative op on its two arguments."""
     block = body.region.blocks[0]
     match block.ops:
-        case (op, end) if end.operands == op.results and set(op.operands) == set(block.arguments):
-            return _UFUNCS.get(op.name)
+        case (op, end) if op.results and end.operands == op.results and set(op.operands) == set(block.arguments):
+            # arith adds i1 modulo 2, where NumPy would take the or.
+            return None if op.results[0].type.text == "i1" else _UFUNCS.get(op.name)
     return None
 
 
@@ -152,8 +155,3 @@ def _sorting_network(length: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
             partners = positions ^ mask
             chosen = (positions < partners) & (partners < length)
             yield positions[chosen], partners[chosen]
-
-
-def one_or_all(results: Sequence[Any]) -> Any:
-    """What the rule of an op with any number of results returns."""
-    return results[0] if len(results) == 1 else results

@@ -34,8 +34,8 @@ def same_shape(arrays: Sequence[np.ndarray]) -> tuple[int, ...]:
     return shapes[0] if shapes else ()
 
 
-def broadcast_shape(shapes: Iterable[Sequence[int]]) -> tuple[int, ...]:
-    shapes = [tuple(shape) for shape in shapes]
+def broadcast_shape(given: Iterable[Iterable[int]]) -> tuple[int, ...]:
+    shapes = [tuple(shape) for shape in given]
     try:
         return allocatable(np.broadcast_shapes(*shapes))
     except ValueError:

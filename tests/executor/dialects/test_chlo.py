@@ -27,7 +27,7 @@ def test_infinities(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "element"), [("next_after", "f32"), ("next_after", "bf16"), ("mulhi", "i8"), ("mulhi", "ui32")]
+    ("name", "element"), [("next_after", "f16"), ("next_after", "bf16"), ("mulhi", "i8"), ("mulhi", "ui32")]
 )
 def test_exact_binary_functions(name, element):
     agree(program("144xT, 144xT -> 144xT", f'%r = "chlo.{name}"(%a, %b) : $$', element), edge_pairs(element))

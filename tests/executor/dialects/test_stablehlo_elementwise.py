@@ -124,3 +124,12 @@ def test_clamp_with_crossed_bounds_and_nan():
 def test_a_result_that_the_specification_leaves_open_is_not_made_up(signature, op, arrays):
     with pytest.raises(UndefinedBehaviour, match="StableHLO leaves"):
         run(program(signature, f"%r = stablehlo.{op} : $$"), *arrays)
+
+
+def test_an_open_result_that_is_thrown_away_does_no_harm():
+    body = """%zero = stablehlo.constant dense<0> : $a
+      %by_zero = stablehlo.compare EQ, %b, %zero : ($b, $b) -> tensor<2xi1>
+      %quotient = chlo.broadcast_divide %a, %b : $$
+      %doubled = stablehlo.add %quotient, %quotient : $a
+      %r = stablehlo.select %by_zero, %a, %doubled : tensor<2xi1>, $a"""
+    assert run(program("2xi32, 2xi32 -> 2xi32", body), [5, -7], [0, 2])[0].tolist() == [5, -6]

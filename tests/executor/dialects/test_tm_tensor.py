@@ -53,6 +53,13 @@ def test_against_the_jit(name):
         assert_same(stage.run(*arrays), expected, 64)
 
 
+def test_attention_with_a_boolean_mask_and_a_query_that_sees_nothing():
+    text = program(*CASES["attention"]).replace("2x3x5xf32", "2x3x5xi1")
+    arrays = small_inputs(text)
+    arrays[3][0, 0] = False
+    assert_same(run(text, *arrays), run_jit(text, "main", arrays), 64)
+
+
 def test_a_nan_is_sorted_as_the_region_says():
     arrays = [
         np.array([1, 3, np.nan, 2, 5, 4, np.nan, 0, 9], np.float32).repeat(2).reshape(9, 2),

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import irviz
 from irviz.errors import Aborted, LimitExceeded, UndefinedBehaviour
-from tests.executor.dialects.snippets import assert_same, edge_pairs, edge_values, program, run, small_inputs
+from tests.executor.dialects.snippets import assert_same, edge_pairs, edge_values, program, run, small_inputs, stage_of
 from tests.oracles.jit import run_jit
 
 
@@ -236,6 +236,38 @@ def test_rescale(elements, rounding, unsigned, multipliers, shifts):
     )
     values = (edge_values(source) >> (8 * (source == "i32"))).reshape(6, 2)
     agree(program(f"6x2x{source} -> 6x2x{target}", body), [values])
+
+
+def test_a_variable_starts_afresh_in_each_run():
+    body = """%old = tosa.variable_read @total : $a
+      %new = tosa.add %old, %a : ($a, $a) -> $a
+      tosa.variable_write @total, %new : $a
+      %r = tosa.variable_read @total : $a"""
+    stage = stage_of("tosa.variable @total = dense<10> : tensor<1xi32>\n" + program("1xi32 -> 1xi32", body))
+    assert stage.run([1]) == stage.run([1]) == (11,)
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    (
+        {"add": 8, "sub": 2, "mul": 15, "div_floor": 1, "div_ceil": 2, "mod": 2, "max": 5, "min": 3}
+        | {"exp2": 32, "log2_floor": 2, "log2_ceil": 3}
+    ).items(),
+)
+def test_shape_arithmetic_on_5_and_3(name, expected):
+    operands = ["%p"] if "2" in name else ["%p", "%q"]
+    types = ", ".join(["!tosa.shape<1>"] * len(operands))
+    body = shape("p", 5) + shape("q", 3) + f"%n = tosa.{name}_shape {', '.join(operands)} : ({types}) -> !tosa.shape<1>"
+    text = program("1xT -> ?xT", body + "\n%r = tosa.tile %a, %n : ($a, !tosa.shape<1>) -> $r")
+    assert run(text, [1.0])[0].shape == (expected,)
+
+
+def test_row_gather_and_matmul_t():
+    x = np.arange(8, dtype=np.float32).reshape(1, 4, 2)
+    body = const("n", 2, "1xi32") + "%r = tosa.row_gather %a, %b, %n : ($a, $b, tensor<1xi32>) -> $r"
+    assert_same(run(program("1x4x2xT, 1x2xi32 -> 1x4x2xT", body), x, [[2, 1]]), [x[:, [2, 3, 1, 2]]])
+    body = ZEROS + f"%r = tosa.matmul_t %a, %a, %p, %q : ($a, $a, {FLOAT_ZP}) -> $r"
+    assert_same(run(program("1x4x2xT -> 1x4x4xT", body), x), [x @ x.mT])
 
 
 def test_the_byte_200_is_negative():

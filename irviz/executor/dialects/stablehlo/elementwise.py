@@ -11,11 +11,13 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
+from irviz.executor.allocation import dtype_of
 from irviz.executor.interpreter import Interpreter
 from irviz.executor.primitives import bits
 from irviz.executor.primitives.floats import in_f64, logistic
 from irviz.executor.primitives.regions import ELEMENTWISE
 from irviz.executor.primitives.sizes import same_shape
+from irviz.executor.primitives.tables import table
 from irviz.executor.rules import Function, rule
 from irviz.ir import Op, ShapedType
 from irviz.ir.types import is_float
@@ -41,18 +43,9 @@ def elementwise(name: str) -> Callable[[Function], Function]:
     return register
 
 
-def elementwise_table(dialect: str, table: dict[str, Callable[..., Any]]) -> None:
-    for name, function in table.items():
-        elementwise(f"{dialect}.{name}")(_of_operands(function))
-
-
-def _of_operands(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A ufunc has no signature for the interpreter to read."""
-    return (lambda *operands: function(*operands)) if isinstance(function, np.ufunc) else function
-
-
-elementwise_table(
-    "stablehlo",
+table(
+    elementwise,
+    "stablehlo.{}",
     {
         "abs": np.abs,
         "add": np.add,  # or, for booleans
@@ -167,10 +160,10 @@ def select(pred: Array, on_true: Array, on_false: Array) -> Array:
 
 @elementwise("stablehlo.convert")
 def convert(operand: Array, *, result_type: ShapedType, op: Op, interpreter: Interpreter) -> Array:
-    dtype = result_type.dtype
+    dtype = dtype_of(result_type)
     if dtype == np.bool_:
         return operand != 0  # a comparison, not a truncation: 0.5, 2 and NaN are true
-    if dtype is not None and is_float(operand.dtype) and not is_float(dtype):
+    if is_float(operand.dtype) and not is_float(dtype):
         whole = np.trunc(operand.astype(np.float64))
         why = f"met a float that {result_type.element} cannot hold, for which StableHLO leaves the result open"
         return interpreter.shadows.poison(whole.astype(dtype), bits.outside_integer_range(whole, dtype), op, why)
@@ -194,7 +187,7 @@ def reduce_precision(operand: Array, *, exponent_bits: int, mantissa_bits: int) 
 @rule("stablehlo.bitcast_convert")
 def bitcast_convert(operand: Array, *, result_type: ShapedType) -> Array:
     """A wide element becomes a last axis of narrow ones, lowest bits first, and the other way round."""
-    source, target = operand.dtype, np.dtype(result_type.dtype)
+    source, target = operand.dtype, dtype_of(result_type)
     before, after = (1 if dtype == np.bool_ else 8 * dtype.itemsize for dtype in (source, target))
     if before == after:
         return operand.view(target)

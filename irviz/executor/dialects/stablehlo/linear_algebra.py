@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from irviz.errors import UndefinedBehaviour
+from irviz.executor.allocation import dtype_of
 from irviz.executor.dialects.stablehlo.reductions import edges_of
 from irviz.executor.primitives.contraction import convolve, matmul
 from irviz.executor.primitives.sizes import require
@@ -49,7 +50,7 @@ def dot(lhs: Array, rhs: Array, *, result_type: ShapedType) -> Array:
 
 @rule("stablehlo.einsum", "stablehlo.unary_einsum")
 def einsum(*operands: Array, einsum_config: str, result_type: ShapedType) -> Array:
-    dtype = np.dtype(result_type.dtype)
+    dtype = dtype_of(result_type)
     return np.einsum(einsum_config, *(operand.astype(dtype if dtype.kind in "biu" else float) for operand in operands))
 
 
@@ -70,7 +71,7 @@ def dynamic_conv(lhs: Array, rhs: Array, padding: Array | None, *, op: Op) -> Ar
             ("output", ("batch", "feature")),
         )
     )
-    reversed_axes = tuple(2 + np.flatnonzero(attributes.get("window_reversal", ())))
+    reversed_axes = tuple(2 + axis for axis, flag in enumerate(attributes.get("window_reversal", ())) if flag)
     image, kernel = lhs.transpose(image_axes), np.flip(rhs.transpose(kernel_axes), reversed_axes)
     batch_groups = attributes["batch_group_count"]
     require(len(image) % batch_groups == 0, f"a batch of {len(image)} does not split into {batch_groups} groups")

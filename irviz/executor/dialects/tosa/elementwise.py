@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from irviz.executor.allocation import dtype_of
 from irviz.executor.dialects.tosa.numbers import (
     Array,
     bounds,
@@ -21,6 +22,7 @@ from irviz.executor.interpreter import Interpreter
 from irviz.executor.primitives import bits
 from irviz.executor.primitives.floats import in_f64, logistic, special
 from irviz.executor.primitives.sizes import broadcast_shape
+from irviz.executor.primitives.tables import table
 from irviz.executor.rules import Function, rule
 from irviz.ir import Op, ShapedType
 from irviz.ir.types import is_float
@@ -42,40 +44,39 @@ def elementwise(name: str) -> Callable[[Function], Function]:
     return register
 
 
-def _plain(function: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda *operands: function(*operands)
-
-
-for _name, _function in {
-    "abs": np.abs,
-    "add": np.add,
-    "bitwise_and": np.bitwise_and,
-    "bitwise_not": np.invert,
-    "bitwise_or": np.bitwise_or,
-    "bitwise_xor": np.bitwise_xor,
-    "ceil": np.ceil,
-    "clz": bits.count_leading_zeros,
-    "cos": in_f64(np.cos),
-    "equal": np.equal,
-    "erf": in_f64(special("erf")),
-    "exp": in_f64(np.exp),
-    "floor": np.floor,
-    "greater": np.greater,
-    "greater_equal": np.greater_equal,
-    "log": in_f64(np.log),
-    "logical_and": np.logical_and,
-    "logical_not": np.logical_not,
-    "logical_or": np.logical_or,
-    "logical_xor": np.logical_xor,
-    "pow": in_f64(np.power),
-    "reciprocal": np.reciprocal,
-    "rsqrt": in_f64(lambda operand: 1 / np.sqrt(operand)),
-    "sigmoid": in_f64(logistic),
-    "sin": in_f64(np.sin),
-    "sub": np.subtract,
-    "tanh": in_f64(np.tanh),
-}.items():
-    elementwise(_name)(_plain(_function))
+table(
+    elementwise,
+    "{}",
+    {
+        "abs": np.abs,
+        "add": np.add,
+        "bitwise_and": np.bitwise_and,
+        "bitwise_not": np.invert,
+        "bitwise_or": np.bitwise_or,
+        "bitwise_xor": np.bitwise_xor,
+        "ceil": np.ceil,
+        "clz": bits.count_leading_zeros,
+        "cos": in_f64(np.cos),
+        "equal": np.equal,
+        "erf": in_f64(special("erf")),
+        "exp": in_f64(np.exp),
+        "floor": np.floor,
+        "greater": np.greater,
+        "greater_equal": np.greater_equal,
+        "log": in_f64(np.log),
+        "logical_and": np.logical_and,
+        "logical_not": np.logical_not,
+        "logical_or": np.logical_or,
+        "logical_xor": np.logical_xor,
+        "pow": in_f64(np.power),
+        "reciprocal": np.reciprocal,
+        "rsqrt": in_f64(lambda operand: 1 / np.sqrt(operand)),
+        "sigmoid": in_f64(logistic),
+        "sin": in_f64(np.sin),
+        "sub": np.subtract,
+        "tanh": in_f64(np.tanh),
+    },
+)
 
 
 @elementwise("maximum")
@@ -147,10 +148,10 @@ def select(condition: Array, on_true: Array, on_false: Array) -> Array:
 @rule("tosa.cast")
 def cast(operand: Array, *, result_type: ShapedType, op: Op, interpreter: Interpreter) -> Array:
     """Integers are sign-extended, so the byte 200 becomes -56. Floats round to the nearest integer, and saturate."""
-    dtype = result_type.dtype
+    dtype = dtype_of(result_type)
     if dtype == np.bool_:
         return operand != 0
-    if dtype is None or is_float(dtype) or not is_float(operand.dtype):
+    if is_float(dtype) or not is_float(operand.dtype):
         return operand.astype(dtype)
     whole, (low, high) = np.rint(operand.astype(np.float64)), np.array(bounds(dtype), dtype)
     result = np.where(bits.outside_integer_range(whole, dtype), np.where(whole < 0, low, high), whole.astype(dtype))

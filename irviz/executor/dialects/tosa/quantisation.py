@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from irviz.executor.allocation import dtype_of
 from irviz.executor.dialects.tosa.numbers import Array, predictable_if, saturate
 from irviz.executor.primitives.bits import as_signed, as_unsigned
 from irviz.executor.primitives.sizes import require
@@ -48,7 +49,7 @@ def rescale(
     require(multiplier.size in (1, channels), "there are {} channels, but {} multipliers", channels, multiplier.size)
     value = reading(operand).astype(np.int64) - reading(input_zp).item()
     result = scaled(value, multiplier.squeeze(), shift.squeeze(), rounding_mode == "DOUBLE_ROUND")
-    return saturate(result + writing(output_zp).item(), writing(output_zp).dtype).view(result_type.dtype)
+    return saturate(result + writing(output_zp).item(), writing(output_zp).dtype).view(dtype_of(result_type))
 
 
 @rule("tosa.table")

@@ -13,12 +13,12 @@ def _wide(operand: Array) -> Array:
 
 @rule("tosa.reduce_all")
 def reduce_all(operand: Array, *, axis: int) -> Array:
-    return operand.all(axis, keepdims=True)
+    return np.logical_and.reduce(operand, axis, keepdims=True)
 
 
 @rule("tosa.reduce_any")
 def reduce_any(operand: Array, *, axis: int) -> Array:
-    return operand.any(axis, keepdims=True)
+    return np.logical_or.reduce(operand, axis, keepdims=True)
 
 
 @rule("tosa.reduce_sum")

@@ -1,12 +1,10 @@
 """Arithmetic on `!tosa.shape` values, which are arrays of sizes."""
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
 
 from irviz.executor.dialects.tosa.numbers import Array, predictable_if
 from irviz.executor.primitives import sizes
+from irviz.executor.primitives.tables import table
 from irviz.executor.rules import rule
 
 
@@ -19,23 +17,25 @@ def _bit_lengths(shape: Array) -> Array:
     return np.array([size.bit_length() for size in shape.tolist()], np.int64)
 
 
-_ARITHMETIC: dict[str, Callable[..., Any]] = {
-    "add": lambda lhs, rhs: lhs + rhs,
-    "concat": lambda *shapes: np.concatenate(shapes),
-    "div_ceil": lambda lhs, rhs: -(-lhs // _divisor(rhs)),
-    "div_floor": lambda lhs, rhs: lhs // _divisor(rhs),
-    "exp2": lambda shape: 1 << shape,
-    "log2_ceil": lambda shape: _bit_lengths(shape - 1),
-    "log2_floor": lambda shape: _bit_lengths(shape) - 1,
-    "max": lambda lhs, rhs: np.maximum(lhs, rhs),
-    "min": lambda lhs, rhs: np.minimum(lhs, rhs),
-    "mod": lambda lhs, rhs: lhs % _divisor(rhs),
-    "mul": lambda lhs, rhs: lhs * rhs,
-    "slice": lambda shape, start, size: sizes.cut(shape, start, start + size),
-    "sub": lambda lhs, rhs: lhs - rhs,
-}
-for _name, _function in _ARITHMETIC.items():
-    rule(f"tosa.{_name}_shape")(_function)
+table(
+    rule,
+    "tosa.{}_shape",
+    {
+        "add": np.add,
+        "concat": lambda *shapes: np.concatenate(shapes),
+        "div_ceil": lambda lhs, rhs: -(-lhs // _divisor(rhs)),
+        "div_floor": lambda lhs, rhs: lhs // _divisor(rhs),
+        "exp2": lambda shape: 1 << shape,
+        "log2_ceil": lambda shape: _bit_lengths(shape - 1),
+        "log2_floor": lambda shape: _bit_lengths(shape) - 1,
+        "max": np.maximum,
+        "min": np.minimum,
+        "mod": lambda lhs, rhs: lhs % _divisor(rhs),
+        "mul": np.multiply,
+        "slice": lambda shape, start, size: sizes.cut(shape, start, start + size),
+        "sub": np.subtract,
+    },
+)
 
 
 @rule("tosa.dim", tracks_undefined=True)
