@@ -6,6 +6,7 @@ when provenance says that it is the same op, it reads the same but for names, an
 
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import lru_cache
@@ -77,10 +78,12 @@ def changes_between(before: Module, after: Module) -> Changes:
     old_keys = _line_keys(before, old_owners, {op: op.id for op in survivors.values()})
     new_keys = _line_keys(after, new_owners, {op: origin.id for op, origin in survivors.items()})
 
+    heir_lines = _heir_lines(before, after)
     rows: list[Row] = []
     old_values: dict[Value, Value] = {}
     for tag, *bounds in SequenceMatcher(None, old_keys, new_keys, autojunk=False).get_opcodes():
-        for old, new in zip_longest(range(*bounds[:2]), range(*bounds[2:])):
+        stretches = range(*bounds[:2]), range(*bounds[2:])
+        for old, new in _aligned(*stretches, heir_lines if tag == "replace" else {}):
             rows.append(Row(old, new, tag == "equal"))
             if tag == "equal" and (was := old_owners[old]) and (now := new_owners[new]):
                 old_values.update(zip(_defined(now), _defined(was), strict=False))
@@ -104,6 +107,37 @@ def changes_between(before: Module, after: Module) -> Changes:
         {op.id: "rewritten" if op in rewritten else "removed" for op in old_ops if op},
         {op.id: "rewritten" if sources else "added" for op, sources in origins.items()},
     )
+
+
+def _main_first(heirs: Iterable[Op], origin: Op) -> list[Op]:
+    """Of all that an op becomes, the one that does its work has its name, or else has the most inside it."""
+    return sorted(heirs, key=lambda op: (op.label != origin.label, -sum(1 for _ in op.walk()), -op.id))
+
+
+@lru_cache(maxsize=2)
+def heirs_by_op(before: Module, after: Module) -> dict[Op, list[Op]]:
+    """`provenance.becomes` for every op at once, the main heir first."""
+    heirs: dict[Op, list[Op]] = {}
+    for heir in after.ops:
+        for origin in made_from(before, after, heir):
+            heirs.setdefault(origin, []).append(heir)
+    return {origin: _main_first(ops, origin) for origin, ops in heirs.items()}
+
+
+def _heir_lines(before: Module, after: Module) -> dict[int, int]:
+    heirs = heirs_by_op(before, after).items()
+    return {origin.line - 1: ops[0].line - 1 for origin, ops in heirs if origin.line and ops[0].line}
+
+
+def _aligned(olds: range, news: range, heir_lines: dict[int, int]) -> Iterator[tuple[int | None, int | None]]:
+    """Two stretches side by side, with each op level with its main heir as far as their order allows."""
+    old_start, new_start = olds.start, news.start
+    for old in olds:
+        if new_start <= (new := heir_lines.get(old, -1)) < news.stop:
+            yield from zip_longest(range(old_start, old), range(new_start, new))
+            yield old, new
+            old_start, new_start = old + 1, new + 1
+    yield from zip_longest(range(old_start, olds.stop), range(new_start, news.stop))
 
 
 def _defined(op: Op) -> tuple[Value, ...]:

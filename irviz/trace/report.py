@@ -1,5 +1,6 @@
 """One HTML file with every screen of the explorer drawn in advance."""
 
+from contextlib import suppress
 from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
@@ -44,6 +45,13 @@ def write_report(trace: "Trace", path: Path, verdict: Verdict | None, overwrite:
     packs = archive.packs(state=asdict(opening), controls={"summary": signature(study)}, overview=overview(study))
     page = report_page(f"Lowering @{trace._entry}", still_picture(study, opening).html, packs)
     return write_new_file(path, page, overwrite)
+
+
+def is_report(path: Path) -> bool:
+    """Whether irviz wrote this file, so that writing it again loses nobody's work."""
+    with suppress(OSError), path.open("rb") as file:
+        return b'<meta name="generator" content="irviz">' in file.read(1024)
+    return False
 
 
 def _is_verdict_on(trace: "Trace", verdict: Any) -> bool:

@@ -29,7 +29,7 @@ def diff_picture(before: Module, after: Module, marked: tuple[int, ...] = (), mo
 
 def side_by_side_html(before: Module, after: Module, marked: tuple[int, ...] = ()) -> str:
     blank = Line([], kind="blank")
-    pairs = _pairs(before, after, marked)
+    pairs = _pairs(before, after, marked, mark_rewritten=True)
     return listing_html([(old or blank).html + (new or blank).html for old, new in pairs], "two-columns")
 
 
@@ -37,7 +37,7 @@ def _is_changed(pair: _Pair) -> bool:
     return pair[0] is None or pair[0].sign == "-" or pair[1] is None
 
 
-def _pairs(before: Module, after: Module, marked: tuple[int, ...]) -> Iterator[_Pair]:
+def _pairs(before: Module, after: Module, marked: tuple[int, ...], mark_rewritten: bool = False) -> Iterator[_Pair]:
     changes = changes_between(before, after)
     faulty = {after.ops[op_id].line for op_id in marked}
     sides = [(text_lines(module), line_owners(module)) for module in (before, after)]
@@ -48,12 +48,12 @@ def _pairs(before: Module, after: Module, marked: tuple[int, ...]) -> Iterator[_
             return None
         texts, owners = sides[not is_before]
         op = owners[position]
-        kinds = ["faulty"] if not is_before and position + 1 in faulty else []
-        if not row.same:
-            kinds.append("removed" if is_before else "added")
-            if op and (changes.before if is_before else changes.after).get(op.id) == "rewritten":
-                kinds.append("rewritten")
-        return Line(mlir_tokens(texts[position]), position + 1, op, " ".join(kinds), stressed, is_before)
+        kind = "" if row.same else "removed" if is_before else "added"
+        if not is_before and position + 1 in faulty:
+            kind = "faulty"
+        elif kind and op and mark_rewritten:
+            kind = (changes.before if is_before else changes.after)[op.id]
+        return Line(mlir_tokens(texts[position]), position + 1, op, kind, stressed, is_before)
 
     def shown(rows: list[Row]) -> Iterator[_Pair]:
         for row in rows:

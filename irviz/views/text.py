@@ -13,7 +13,7 @@ MOST_LINES = 400
 """In a notebook's output or a terminal. The explorer shows them all."""
 
 _ROWS_IN_A_CHUNK = 40
-_SIGNS = {"faulty": "✗", "added": "+", "removed": "-"}
+_SIGNS = {"faulty": "✗", "added": "+", "removed": "-", "rewritten": "~"}
 
 
 @dataclass(frozen=True)
@@ -22,14 +22,14 @@ class Line:
     number: int | None = None
     op: Op | None = None
     kind: str = ""
-    """CSS classes. The first may be one of `_SIGNS`."""
+    """A CSS class."""
     stressed: Collection[int] = ()
     before: bool = False
     """Whether its op is in the module that the pass was given."""
 
     @property
     def sign(self) -> str:
-        return _SIGNS.get(self.kind.partition(" ")[0], "")
+        return _SIGNS.get(self.kind, "")
 
     @property
     def text(self) -> str:

@@ -1,11 +1,10 @@
 """All about the selected op."""
 
-from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from irviz.analysis.changes import heirs_by_op
 from irviz.analysis.graph import block_arguments, used_values, written_buffers
 from irviz.analysis.indexing import has_maps, user_value
 from irviz.analysis.provenance import made_from
@@ -29,7 +28,7 @@ def inspector(study: Study, stage: Stage, op: Op, pictures: bool = True) -> dict
     earlier = maker_of(stage._previous) if stage._previous else None
     later = next((other for other in study.trace.stages[stage.index + 1 :] if other.changed), None)
     origins = made_from(earlier._module, module, op) if earlier else []
-    heirs = _heirs(module, later._module).get(op, []) if later else []
+    heirs = heirs_by_op(module, later._module).get(op, []) if later else []
     feeders = [module.producers[value] for value in used_values(op) if value in module.producers]
     users = [user for result in op.results for user in module.users.get(result, ())]
 
@@ -41,36 +40,21 @@ def inspector(study: Study, stage: Stage, op: Op, pictures: bool = True) -> dict
     ]
     sections = [folded("Values", _values(study, stage, op, pictures), opened=True)]
     if has_maps(op):
-        maps = op_maps_picture(module, op, study.recording(stage)) if pictures else _maps_in_words(module, op)
+        maps = op_maps_picture(study, stage, op) if pictures else _maps_in_words(module, op)
         sections.append(folded("Indexing maps", maps))
     sections.append(folded("Definition", definition_picture(op, stage.valid)))
     return {
         "title": repr(op),
-        "html": f'<dl class="irviz-links">{"".join(rows)}</dl>{stack(*sections).html}',
+        "html": f'<div class="irviz-links">{"".join(rows)}</div>{stack(*sections).html}',
         "origins": [[earlier.index, origin.id] for origin in origins] if earlier else [],
-        "heirs": [[later.index, heir.id] for heir in _main_first(heirs)] if later else [],
+        "heirs": [[later.index, heir.id] for heir in heirs] if later else [],
         "mapped": _position_among_mapped(study, stage, op),
     }
-
-
-def _main_first(ops: Sequence[Op]) -> list[Op]:
-    """Of all that an op becomes, the one with the most inside it does the work."""
-    return sorted(ops, key=lambda op: (-sum(1 for _ in op.walk()), -op.id))
 
 
 def _position_among_mapped(study: Study, stage: Stage, op: Op) -> int | None:
     mapped = study.mapped_among(stage, [op.id])
     return study.mapped_ops(stage).index(mapped) if mapped else None
-
-
-@lru_cache(maxsize=1)
-def _heirs(before: Module, after: Module) -> dict[Op, list[Op]]:
-    """`provenance.becomes` for every op at once, as a report asks for them all."""
-    heirs: dict[Op, list[Op]] = {}
-    for heir in after.ops:
-        for origin in made_from(before, after, heir):
-            heirs.setdefault(origin, []).append(heir)
-    return heirs
 
 
 def _maps_in_words(module: Module, op: Op) -> Picture:
@@ -85,11 +69,15 @@ def _values(study: Study, stage: Stage, op: Op, pictures: bool) -> Picture:
     if recording is None:
         return prose("There are no inputs to run this stage on.", "muted")
     read = dict(zip(op.operands, recording.operands(op) or (), strict=False))
+    module, written = stage._module, sorted(written_buffers(op), key=lambda value: value.name)
     given = block_arguments(op) if op.name == "func.func" else op.results
     shown = [
-        *((f"{value.name} (in)", value, array) for value, array in list(read.items())[:_MOST_VALUES]),
         *((value.name, value, recording.values.get(value)) for value in given[:_MOST_VALUES]),
-        *((f"{value.name} (at the end)", value, recording.values.get(value)) for value in written_buffers(op)),
+        *((f"{value.name} (at the end)", value, recording.values.get(value)) for value in written),
+        *(
+            (f"from {user_value(module, value).name}", value, array)
+            for value, array in list(read.items())[:_MOST_VALUES]
+        ),
     ]
     drawn = [
         _value_picture(title, array, recording.undefined(value), pictures)

@@ -2,22 +2,36 @@
 
 from irviz.analysis.indexing import user_value
 from irviz.errors import IrvizError
-from irviz.executor.recording import Recording
-from irviz.ir import Module, Op
+from irviz.ir import Dim, Op
 from irviz.trace.exploring.map_edit import try_maps
 from irviz.trace.exploring.study import Study
-from irviz.trace.maps import values_for
+from irviz.trace.maps import values_for, with_source_signedness
 from irviz.trace.stage import Stage
 from irviz.views.explorer.fragments import button, map_editor, op_chooser
 from irviz.views.maps import maps_picture
 from irviz.views.picture import Picture, prose
 
 
-def op_maps_picture(module: Module, op: Op, recording: Recording | None) -> Picture:
+def op_maps_picture(study: Study, stage: Stage, op: Op) -> Picture:
+    module, recording = stage._module, study.recording(stage)
     try:
-        return maps_picture(module, op, *(values_for(module, op, recording) if recording else (None, None)))
+        if recording is None:
+            return maps_picture(module, op)
+        operands, captured = values_for(module, op, recording)
+        operands = with_source_signedness(stage, op, operands)
+        return maps_picture(module, op, operands, captured, _point_in_verdict(study, op))
     except IrvizError as error:
         return prose(f"The maps of {op!r} cannot be drawn: {error}", "warn")
+
+
+def _point_in_verdict(study: Study, op: Op) -> tuple[int, ...] | None:
+    """The point that writes the wrong element which the verdict names, if this op is to blame and gives the result."""
+    verdict = study.verdict
+    if op is not verdict._op or not verdict.element or not verdict.expected:
+        return None
+    written = op.attributes["indexing_maps"][-1]
+    same_shape = getattr(op.operands[-1].type, "shape", None) == verdict.expected[verdict.result].shape
+    return verdict.element if same_shape and written.results == tuple(map(Dim, range(written.dim_count))) else None
 
 
 def maps_html(study: Study, stage: Stage, op: Op | None, edited: tuple[str, ...] | None) -> str:
@@ -32,7 +46,7 @@ def maps_html(study: Study, stage: Stage, op: Op | None, edited: tuple[str, ...]
         answer = try_maps(study, stage, op, edited)
         reply = prose(answer.words, answer.tone)
         stage, op = answer.stage or stage, answer.op or op
-    return chooser + map_editor(names, maps, reply) + op_maps_picture(stage._module, op, study.recording(stage)).html
+    return chooser + map_editor(names, maps, reply) + op_maps_picture(study, stage, op).html
 
 
 def _nothing_to_show(study: Study, stage: Stage) -> str:

@@ -10,8 +10,11 @@ from irviz.trace.stage import Stage
 from irviz.views.diff import side_by_side_html
 from irviz.views.graph import graph_drawing, neighbourhood_drawing, usually_open
 from irviz.views.graph.shapes import Drawing
-from irviz.views.picture import Picture, prose, stack
+from irviz.views.picture import Picture, beside, prose, stack
+from irviz.views.tensors import tensor_picture
 from irviz.views.text import text_picture
+
+_MOST_RESULTS = 8
 
 Pane = dict[str, Any]
 """`title`, and `html` or `graph`. Its ops are those of the stage with index `stage`, or where marked, `before`."""
@@ -120,9 +123,15 @@ def _maps_pane(study: Study, stage: Stage, *shown: Any) -> Pane:
 
 
 def verdict_details(study: Study) -> Picture:
-    failure = study.trace.failure
+    failure, verdict = study.trace.failure, study.verdict
+    if failure:
+        return stack(failure._picture(), prose("Running the stages", "heading"), verdict._picture())
+    # A verdict that differs draws the results itself.
+    results = verdict.actual[:_MOST_RESULTS] if verdict.actual and verdict.outcome != "differs" else ()
+    titles = ["result"] if len(results) == 1 else [f"result {position}" for position in range(len(results))]
     return stack(
-        failure and failure._picture(), failure and prose("Running the stages", "heading"), study.verdict._picture()
+        verdict._picture(),
+        beside([tensor_picture(array, title=title) for array, title in zip(results, titles, strict=True)]),
     )
 
 

@@ -32,7 +32,7 @@ def still_picture(study: Study, place: Place) -> Picture:
 def _view(study: Study, place: Place) -> Picture:
     stage = place.stage(study)
     if place.view == "maps" and (op := place.mapped_op(study)):
-        return op_maps_picture(stage._module, op, study.recording(stage))
+        return op_maps_picture(study, stage, op)
     if place.view == "verdict":
         return verdict_details(study)
     return stage_diff(stage) if place.view in ("diff", "graphs") else stage_picture(stage)

@@ -22,9 +22,9 @@ export class Pane {
       },
     });
     this.title = element("span.irviz-title");
-    this.legend = element("span.irviz-legend", {}, Object.entries(LEGEND).map(([kind, words]) => element(`span.${kind}`, {}, words)));
+    this.legend = element(".irviz-legend", {}, Object.entries(LEGEND).map(([kind, words]) => element(`span.${kind}`, {}, words)));
     const save = saveButton("picture", () => (this.#part.graph ? this.graph.whole() : this.content));
-    this.node = element(".irviz-pane", {}, element(".irviz-toolbar", {}, this.title, this.legend, this.graph.tools, save), this.content, this.graph.node);
+    this.node = element(".irviz-pane", {}, element(".irviz-toolbar", {}, this.title, this.graph.tools, save), this.content, this.graph.node, this.legend);
   }
 
   shows(stage) {

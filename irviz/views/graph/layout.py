@@ -10,7 +10,7 @@ Size = tuple[float, float]
 
 LABEL_HEIGHT = 14
 _POINTS_PER_INCH = 72
-_MANY_ARROWS = 300
+_MANY_ARROWS = 100
 _LABEL = '<<TABLE BORDER="0" FIXEDSIZE="TRUE" WIDTH="{}" HEIGHT="{}"><TR><TD></TD></TR></TABLE>>'
 
 
@@ -38,7 +38,7 @@ def lay_out(boxes: tuple[Size, ...], arrows: Sequence[tuple[int, int, int]]) -> 
         return Layout((0, 0), (), ())
     import pygraphviz
 
-    # Past a few hundred arrows, the last few percent of neatness take most of the time.
+    # Past a hundred arrows, the last few percent of neatness take most of the time.
     effort = "nslimit=2,nslimit1=2,mclimit=0.3," if len(arrows) > _MANY_ARROWS else ""
     statements = [
         f'graph[{effort}nodesep=0.22,ranksep=0.26] node[shape=box,fixedsize=true,label=""] edge[arrowsize=0.7]'

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
 from irviz.analysis.graph import used_values, written_buffers
 from irviz.ir import Elements, Module, Op, Region, ShapedType, Type, Value
@@ -12,6 +13,7 @@ from irviz.views.graph.shapes import Drawing, Shape, arrow, box, label_width, sh
 
 _SIGNS = {"faulty": "✗", "added": "+", "removed": "−", "rewritten": "~"}
 _MOST_SHARED_USES = 3
+_MOST_OPS_IN_A_SECTION = 160
 _GAP = 8
 _MIN_ROW_WIDTH = 420
 
@@ -27,7 +29,13 @@ class Painter:
     def region(self, region: Region, owner: Op) -> Drawing:
         arguments = [argument for block in region.blocks for argument in block.arguments]
         ops = [op for block in region.blocks for op in block.ops if op.line or op.operands or op.results]
-        return self.ops(ops, arguments, owner)
+        if len(ops) <= _MOST_OPS_IN_A_SECTION:
+            return self.ops(ops, arguments, owner)
+        # Graphviz's time grows much faster than a graph, so a long region is laid out a section at a time.
+        used = {value for op in ops for inner in op.walk() for value in inner.operands}
+        ops = [op for op in ops if not any(self._is_constant(result) and result in used for result in op.results)]
+        first, *rest = _sections(ops)
+        return _column([self.ops(first, arguments, owner), *(self.ops(section, (), owner) for section in rest)])
 
     def ops(self, ops: Sequence[Op], arguments: Sequence[Value], owner: Op) -> Drawing:
         """Ops of one region. Any other value that they use is drawn as coming from outside."""
@@ -62,11 +70,11 @@ class Painter:
         return _arranged(boxes, arrows)
 
     def _drawn_uses(self, op: Op, local: Collection[Value]) -> list[Value]:
-        """What only its regions use is drawn in there. It gets an arrow too if it is made right here."""
+        """What only its regions use is drawn in there. It gets an arrow too if it is made right here, or they are closed."""
         return [
             value
             for value in used_values(op)
-            if value in op.operands or (value in local and not self._is_constant(value))
+            if value in op.operands or (not self._is_constant(value) and (value in local or op.id not in self.opened))
         ]
 
     def _is_constant(self, value: Value) -> bool:
@@ -99,6 +107,31 @@ class Painter:
             toggle,
             [self.region(region, op) for region in op.regions if region.blocks] if is_open else (),
         )
+
+
+def _sections(ops: Sequence[Op]) -> list[Sequence[Op]]:
+    """Cut where the fewest values pass from one side to the other."""
+    last_uses = {value: position for position, op in enumerate(ops) for value in used_values(op)}
+    ending = Counter(last_uses[result] for op in ops for result in op.results if result in last_uses)
+    live = list(
+        accumulate(
+            sum(result in last_uses for result in op.results) - ending[position] for position, op in enumerate(ops)
+        )
+    )
+    cuts = [0]
+    while len(ops) - cuts[-1] > _MOST_OPS_IN_A_SECTION:
+        latest = cuts[-1] + _MOST_OPS_IN_A_SECTION
+        cuts.append(min(range(latest, latest - _MOST_OPS_IN_A_SECTION // 2, -1), key=lambda cut: live[cut - 1]))
+    return [ops[start:stop] for start, stop in pairwise([*cuts, len(ops)])]
+
+
+def _column(sections: Sequence[Drawing]) -> Drawing:
+    width, top = max(section.width for section in sections), 0.0
+    shapes: list[Shape] = []
+    for section in sections:
+        shapes += section.at(((width - section.width) / 2, top))
+        top += section.height + 2 * _GAP
+    return Drawing(width, top, tuple(shapes))
 
 
 def _title(op: Op) -> str:
