@@ -87,7 +87,7 @@ class Reference:
 
 
 def most_telling(cells: np.ndarray, wanted: np.ndarray, got: np.ndarray) -> tuple[int, ...]:
-    """The first wrong element, but not one such as 128 against -128, which reads alike both ways, if there is another."""
+    """The first wrong element. One such as 128 against -128 teaches little, so any other comes before it."""
     with np.errstate(all="ignore"):
         plain = cells & (np.abs(wanted.astype(np.float64)) != np.abs(got.astype(np.float64)))
     return tuple(map(int, np.unravel_index(np.argmax(plain if plain.any() else cells), cells.shape)))

@@ -10,7 +10,7 @@ from irviz.errors import UndefinedBehaviour
 from irviz.ir import Op
 from irviz.ir.types import is_float
 
-_CONVERSION = re.compile(r"aten\.(to\.|_to_copy|type_as)|convert|onnx\.(Cast|Quantize)")
+_CONVERSION = re.compile(r"aten\.(to\.|_to_copy|type_as)|convert_element_type|onnx\.(Cast|Quantize)")
 
 
 def illegal_conversion_watch(op: Op, operands: Sequence[Any], results: Sequence[Any]) -> None:

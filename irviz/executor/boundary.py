@@ -87,7 +87,8 @@ def _with_dtype(declared: str, element: ScalarType, array: np.ndarray, typed: bo
         )
         spelled = "ml_dtypes.bfloat16" if dtype == DTYPES["bf16"] else f"np.{dtype.name}"
         raise InputError(
-            f"{declared}, but the array given is {array.dtype.name}. Pass {kind}: np.array([{example}, ...], {spelled})."
+            f"{declared}, but the array given is {array.dtype.name}. "
+            f"Pass {kind}: np.array([{example}, ...], {spelled})."
         )
     if outside.any():
         raise InputError(f"{declared}, which holds {holds}, but the array given has {array[outside].flat[0]}.")
