@@ -94,10 +94,6 @@ class Indexing:
         others = {index for other in self.operands if other is not operand for index in other.indices}
         return any(isinstance(index, Dim) and index not in others for index in operand.indices)
 
-    @property
-    def arguments(self) -> dict[Operand, Value]:
-        return {operand: operand.argument for operand in self.operands if operand.argument}
-
 
 def has_maps(op: Op) -> bool:
     return op.dialect == "linalg" and "indexing_maps" in op.attributes

@@ -54,7 +54,7 @@ def stage_maps(stage: "Stage", arrays: Sequence[Any], op: int | str | None, poin
 
 
 def values_for(module: Module, op: Op, recording: Recording) -> tuple[list[Any], dict[Value, Any]]:
-    """The op's operands, with None for those that have no values, and what its body takes from outside.
+    """The op's operands, and what its body takes from outside, as `maps_picture` wants them.
 
     Where the run stopped early, as at the assertion before an op whose shapes do not fit, they are computed anyway.
     """
@@ -77,7 +77,7 @@ def values_for(module: Module, op: Op, recording: Recording) -> tuple[list[Any],
     operands = recording.operands(op) or [values.get(operand) for operand in op.operands]
     return (
         [
-            None if _is_uninitialised(module, recording, value) else array
+            array.shape if array is not None and _is_uninitialised(module, recording, value) else array
             for value, array in zip(op.operands, operands, strict=True)
         ],
         {value: values[value] for value in wanted if value in values and module.producers.get(value) not in inside},
@@ -91,7 +91,7 @@ def with_source_signedness(stage: "Stage", op: Op, operands: Sequence[Any]) -> l
     declared = {argument: getattr(source.type, "dtype", None) for argument, source in pairs}
     dtypes = (declared.get(user_value(stage._module, value)) for value in op.operands)
     return [
-        array.view(dtype) if array is not None and dtype is not None and dtype.kind == "u" else array
+        array.view(dtype) if isinstance(array, np.ndarray) and dtype is not None and dtype.kind == "u" else array
         for array, dtype in zip(operands, dtypes, strict=True)
     ]
 

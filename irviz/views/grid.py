@@ -144,7 +144,7 @@ def _across_headers(layout: Layout, axes: Sequence[Axis]) -> tuple[str, float]:
         axis, indices, innermost = axes[number], layout.window[number], number == layout.across[-1]
         y = (level + 1 - len(layout.across)) * _HEADER - 5
         spans = list(_spans(layout, layout.across, level, layout.cell[0]))
-        named = not innermost and _width(axis.label + f" = {indices[-1]}") <= spans[0][2] + 6
+        named = not innermost and _width(axis.label + f" = {indices[-1]}") <= spans[0][2]
         every = _tick_every(_widest(indices) * 1.5, layout.steps()[number])
         for index, start, length in spans:
             if index % every == 0 or len(indices) == 1:
@@ -164,7 +164,7 @@ def _down_headers(layout: Layout, axes: Sequence[Axis]) -> tuple[str, float]:
     for level, number in reversed(list(enumerate(layout.down))):
         axis, indices, innermost = axes[number], layout.window[number], number == layout.down[-1]
         spans = list(_spans(layout, layout.down, level, layout.cell[1]))
-        named = not innermost and _width(axis.label + f" = {indices[-1]}") <= spans[0][2] + 6
+        named = not innermost and _width(axis.label + f" = {indices[-1]}") <= spans[0][2]
         room = _HEADER if named else _widest(indices) + 6
         every = _tick_every(_HEADER, layout.steps()[number])
         left += 0 if innermost else 5

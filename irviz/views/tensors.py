@@ -46,11 +46,12 @@ class _Tensor:
 
     @property
     def text(self) -> str:
+        width = max(map(len, texts_if_few(self.array, self.digits) or []), default=0)
         printed = np.array2string(
             self.array,
             threshold=_MOST_PRINTED,
             edgeitems=2,
-            formatter={"all": lambda value: number_texts(np.asarray(value), self.digits)[0]},
+            formatter={"all": lambda value: number_texts(np.asarray(value), self.digits)[0].rjust(width)},
         )
         return f"{self.name}  {self.description}\n{printed}".lstrip()
 

@@ -223,3 +223,54 @@ def test_names_stay_text(tmp_path):
     assert "<code>%d0</code>" in picture.html
     assert "<b>" not in picture.html
     assert any("ins %d0" in text for text in saved_texts(picture, tmp_path))
+
+
+def test_a_gather_into_an_empty_tensor_of_a_size_that_is_known_only_at_run_time():
+    stage = read("""
+        func.func @f(%table: tensor<4xf32>, %at: tensor<?xindex>, %n: index) -> tensor<?xf32> {
+          %empty = tensor.empty(%n) : tensor<?xf32>
+          %y = linalg.map ins(%at : tensor<?xindex>) outs(%empty : tensor<?xf32>) (%i: index, %unused: f32) {
+            %r = tensor.extract %table[%i] : tensor<4xf32>
+            linalg.yield %r : f32
+          }
+          return %y : tensor<?xf32>
+        }""")
+    text = words(stage.maps([10, 20, 30, 40], [3, 2], 2, point=(0,)))
+    assert text.startswith("%y[d0] comes from %at[d0] and a look-up in %table Iteration space")
+    assert "writes %y[0] = 40" in text
+    assert words(stage.maps([10, 20, 30, 40], [3, 2], 5)).startswith("d0 runs to 2, but %y has 5 elements")
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "expected"),
+    [
+        ("[#x, #y]", "[#x]", "The op has 2 operands, but 1 indexing map"),
+        ("[#x, #y]", "[]", "The op has 2 operands, but 0 indexing maps"),
+        ("[#x, #y]", "[#x, #y, #y]", "The op has 2 operands, but 3 indexing maps"),
+        ("#x = affine_map<(d0)", "#x = affine_map<(d0, d1)", "%x takes 2 dimensions, but the op has 1 loop"),
+        ("(d0) -> (d0)>\n#y", "(d0)[s0] -> (d0 + s0)>\n#y", "The map of %x has symbols"),
+        ('["parallel"]', "[]", "takes 1 dimension, but the op has 0 loops"),
+        ("yield %e : f32", "yield %e, %e : f32, f32", "%y[d0] comes from %x[d0]"),
+        ("yield %e : f32", "yield", "comes from the body alone"),
+        ("%e: f32, %acc: f32", "%e: f32", "%y[d0] comes from %x[d0]"),
+        ("%acc: f32", "%acc: i8", "%y[d0] comes from %x[d0]"),
+    ],
+)
+def test_ops_that_are_malformed_in_other_ways(right, wrong, expected):
+    text = """#x = affine_map<(d0) -> (d0)>\n#y = affine_map<(d0) -> (d0)>
+        func.func @f(%x: tensor<3xf32>) -> tensor<3xf32> {
+          %y = linalg.generic {indexing_maps = [#x, #y], iterator_types = ["parallel"]}
+              ins(%x : tensor<3xf32>) outs(%x : tensor<3xf32>) {
+          ^bb0(%e: f32, %acc: f32):
+            linalg.yield %e : f32
+          } -> tensor<3xf32>
+          return %y : tensor<3xf32>
+        }"""
+    stage = read(text.replace(right, wrong))
+    assert not stage.valid
+    assert expected in words(stage.maps())
+
+
+def test_a_named_op_whose_operands_do_not_fit():
+    stage = named("matmul", ("a", (2, 4)), ("b", (5, 3)), ("c", (2, 3)))
+    assert stage.maps().text.startswith("d2 runs to 4, but axis 0 of %b has 5 elements")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from math import prod
 
-from irviz.analysis.indexing import Indexing, Operand
+from irviz.analysis.indexing import Indexing, Operand, user_value
 from irviz.analysis.words import count_of, listed
 from irviz.ir import Dim, Module
 from irviz.views.maps.scene import Scene
@@ -21,12 +21,15 @@ def headline(module: Module, scene: Scene) -> str:
         return scene.faults[0].headline
     indexing = scene.indexing
     inputs = [operand for operand in indexing.inputs if operand.is_used]
-    if any(op.name == "linalg.index" for op in indexing.op.walk()):
-        sources = [*map(_element, inputs), "the loops' indices"]
-    else:
-        sources = list(map(_element, inputs)) or ["the body alone"]
+    inside = list(indexing.op.walk())[1:]
+    lookups = [op.operands[0] for op in inside if op.name in ("tensor.extract", "memref.load") and op.operands]
+    sources = [*map(_element, inputs), *(f"a look-up in {user_value(module, value).name}" for value in lookups)]
+    if not lookups and any(op.name == "linalg.index" for op in inside):
+        sources.append("the loops' indices")
     verb = "come" if len(indexing.outputs) > 1 else "comes"
-    sentence = f"{listed(map(_element, indexing.outputs))} {verb} from {listed(dict.fromkeys(sources))}"
+    sentence = (
+        f"{listed(map(_element, indexing.outputs))} {verb} from {listed(dict.fromkeys(sources)) or 'the body alone'}"
+    )
     if indexing.reductions:
         sentence += f", {_how_combined(module, indexing)} over {_loops(indexing.reductions)}"
     return sentence

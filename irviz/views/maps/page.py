@@ -35,8 +35,8 @@ def maps_picture(
 ) -> Picture:
     """A linalg op, valid or not, at one point of its loops.
 
-    `operands` are its arrays as they were before it ran, with None for any that is not known. `captured` has the
-    values from outside the op that its body uses.
+    `operands` are its arrays as they were before it ran, with a shape or None for any whose values are not known.
+    `captured` has the values from outside the op that its body uses.
     """
     if not has_maps(op):
         raise UsageError(f"{op!r} has no indexing maps. Choose a linalg op that has, such as a linalg.generic.")

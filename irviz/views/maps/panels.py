@@ -67,7 +67,7 @@ def loops_panel(scene: Scene) -> Panel:
     grid = draw_grid(layout, axes, marks, ["×" if each else "" for each in outside.flat])
     footer = [layout.left_out([indexing.ranges[loop] for loop in drawn])]
     if any(size > 1 for loop, size in enumerate(indexing.sizes) if loop not in drawn):
-        footer = [f"a slice along {listed(f'd{loop}' for loop in drawn)}"]
+        footer.insert(0, f"a slice along {listed(f'd{loop}' for loop in drawn)}")
     if outside.any():
         footer.append("× goes outside an operand")
     parts = [paragraph(heading), grid, paragraph([span(line, "faint") for line in footer if line])]

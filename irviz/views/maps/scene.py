@@ -52,8 +52,10 @@ class Scene:
 def scene_of(
     module: Module, op: Op, operands: Sequence[Any] | None, captured: Mapping[Value, Any], point: Sequence[int] | None
 ) -> Scene:
-    arrays = [None if each is None else np.asarray(each) for each in operands or [None] * len(op.operands)]
-    indexing = indexing_of(module, op, [None if array is None else array.shape for array in arrays])
+    known = operands or [None] * len(op.operands)
+    arrays = [None if each is None or isinstance(each, tuple) else np.asarray(each) for each in known]
+    shapes = [each if array is None else array.shape for each, array in zip(known, arrays, strict=True)]
+    indexing = indexing_of(module, op, shapes)
     faults = map_faults(indexing)
     chosen = _telling_point(indexing, faults) if point is None else _accepted_point(indexing, point)
     given = {operand: array for operand, array in zip(indexing.operands, arrays, strict=True) if array is not None}
@@ -87,7 +89,10 @@ def _is_unsigned(operand: Operand, array: np.ndarray, inherited: frozenset[np.dt
 
 def _ready_to_run(indexing: Indexing, given: Mapping[Operand, np.ndarray]) -> list[np.ndarray] | None:
     """An array for each operand, in the dtype of its type, if every value that the body uses is known."""
-    if not all(operand.fits for operand in indexing.operands) or not _body_fits(indexing):
+    fitting = sum(operand.fits for operand in indexing.operands)
+    if not fitting == len(indexing.operands) == len(indexing.op.attributes["indexing_maps"]) or not _body_fits(
+        indexing
+    ):
         return None
     arrays = []
     for operand in indexing.operands:
