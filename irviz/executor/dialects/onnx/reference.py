@@ -16,6 +16,7 @@ from irviz.ir.onnx_node import onnx_node, opset_of
 from irviz.ir.types import format_shape
 
 _LONGEST_SHAPE_OPERAND = 64
+_RENAMED = {"Scatter": "ScatterElements"}  # the reference knows only the newer name
 
 
 def by_reference(*operands: Any, op: Op, interpreter: Interpreter) -> Any:
@@ -71,6 +72,7 @@ def _evaluator(serialized_node: bytes, opset: int) -> Any:
     from onnx.reference import ReferenceEvaluator
 
     node = onnx.NodeProto.FromString(serialized_node)
+    node.op_type = _RENAMED.get(node.op_type, node.op_type)
     versions = {schema.domain: schema.since_version for schema in _domain_schemas(node.domain)} | {"": opset}
     opsets = [onnx.helper.make_opsetid(*pair) for pair in versions.items()]
     inputs = [name for name in node.input if name]

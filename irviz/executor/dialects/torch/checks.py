@@ -7,6 +7,7 @@ import numpy as np
 from irviz.errors import Aborted
 from irviz.executor.dialects.torch.dtypes import Array, Number, cast, extremes
 from irviz.executor.primitives.sizes import allocatable, require
+from irviz.ir import ShapedType
 from irviz.ir.types import format_shape, is_float
 
 
@@ -43,6 +44,11 @@ def require_in_range(index: Array | int, size: int, axis: int, *, from_the_end: 
     outside = (index < (-size if from_the_end else 0)) | (index >= size)
     if outside.any():
         raise Aborted(f"index {index[outside].flat[0]} is out of range for axis {axis}, which has size {size}")
+
+
+def in_declared_rank(x: Array, result_type: ShapedType) -> Array:
+    """ONNX's lowerings declare a single element as `[1]` where PyTorch gives `[]`, and the reverse."""
+    return x.reshape(result_type.shape) if x.size == 1 and result_type.shape in ((), (1,)) else x  # type: ignore[arg-type]
 
 
 def fitted(number: Number | Array, dtype: np.dtype) -> Array:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from irviz.executor.dialects.torch.checks import broadcast_to, fitted
+from irviz.executor.dialects.torch.checks import broadcast_to, fitted, in_declared_rank
 from irviz.executor.dialects.torch.dtypes import FLOAT32, INT64, Array, Number, cast, common_dtype, dtype_named
 from irviz.executor.dialects.torch.registry import aten, table
 from irviz.executor.interpreter import Interpreter
@@ -91,7 +91,7 @@ def hann_window(size: int, periodic: bool, code: int | None, *placement: Any, re
 
 @aten("tensor tensor.int tensor.float tensor.bool")
 def tensor(data: Any, code: int | None, *placement: Any, result_type: ShapedType) -> Array:
-    values = np.array(data)
+    values = in_declared_rank(np.array(data), result_type)
     return cast(values, chosen(code, result_type, FLOAT32 if values.dtype.kind == "f" else values.dtype))
 
 

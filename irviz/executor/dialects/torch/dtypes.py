@@ -17,7 +17,9 @@ BOOL, INT64, FLOAT32, FLOAT64 = DTYPES["i1"], DTYPES["si64"], DTYPES["f32"], DTY
 _CODES = {"ui8": 0, "si8": 1, "si16": 2, "si32": 3, "si64": 4, "f16": 5, "f32": 6, "f64": 7, "i1": 11, "bf16": 15}
 CODES = {DTYPES[name]: code for name, code in (_CODES | {"ui16": 27, "ui32": 28, "ui64": 29}).items()}
 """The integers by which an operand names a dtype."""
-SCALAR_TYPES = {code: dtype for dtype, code in CODES.items()}
+QUANTIZED_STORAGE = {12: DTYPES["si8"], 13: DTYPES["ui8"], 14: DTYPES["si32"]}
+"""The integers behind qint8, quint8 and qint32."""
+SCALAR_TYPES = {code: dtype for dtype, code in CODES.items()} | QUANTIZED_STORAGE
 
 
 def dtype_named(code: int | None, default: np.dtype) -> np.dtype:

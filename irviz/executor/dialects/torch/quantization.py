@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from irviz.errors import CannotRun
 from irviz.executor.dialects.torch.checks import axis_of
 from irviz.executor.dialects.torch.dtypes import FLOAT32, INT64, Array, cast, dtype_named, extremes, to_working
 from irviz.executor.dialects.torch.registry import aten, table
 from irviz.executor.primitives.sizes import require
 
-STORAGE = {12: np.dtype(np.int8), 13: np.dtype(np.uint8), 14: np.dtype(np.int32), 32: np.dtype(np.int16)}
-"""The integers behind qint8, quint8, qint32 and qint16, by those types' codes."""
+NO_CODE = -1
+"""What the compiler passes for qint16, which PyTorch does not have."""
 
 
 @dataclass(frozen=True)
@@ -45,9 +44,8 @@ def rounded(x: Array, scale: Any, zero_point: Any, low: int, high: int) -> Array
 
 @aten("quantize_per_tensor")
 def quantize(x: Array, scale: Any, zero_point: Any, code: int) -> Quantized:
-    if code not in STORAGE:
-        raise CannotRun(f"the executor has no quantised dtype for PyTorch's scalar type {code}")
-    return Quantized(cast(rounded(x, scale, zero_point, *extremes(STORAGE[code])), STORAGE[code]), scale, zero_point)
+    storage = np.dtype(np.int16) if code == NO_CODE else dtype_named(code, INT64)
+    return Quantized(cast(rounded(x, scale, zero_point, *extremes(storage)), storage), scale, zero_point)
 
 
 @aten("dequantize.self dequantize.tensor")

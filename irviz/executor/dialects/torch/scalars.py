@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from irviz.executor.dialects.torch.checks import size_of
+from irviz.executor.dialects.torch.checks import in_declared_rank, size_of
 from irviz.executor.dialects.torch.dtypes import CODES, INT64, Array, Number, common_dtype, dtype_named
 from irviz.executor.dialects.torch.registry import aten, table
 from irviz.executor.primitives.sizes import require
@@ -46,12 +46,12 @@ table(
         "sqrt.int": lambda a: float(np.sqrt(a)),
         "log.int": lambda a: float(np.log(a)),
         "ceil.float ceil.Scalar": lambda a: math.ceil(a),
-        "eq.int eq.float eq.bool eq.str eq.device eq.int_list": operator.eq,
-        "ne.int ne.float_int ne.bool ne.str ne.int_list": operator.ne,
-        "lt.int lt.float lt.float_int": operator.lt,
-        "le.int": operator.le,
-        "gt.int gt.float gt.float_int": operator.gt,
-        "ge.int ge.float ge.float_int": operator.ge,
+        "eq eq.int eq.float eq.bool eq.str eq.device eq.int_list": operator.eq,
+        "ne ne.int ne.float_int ne.bool ne.str ne.int_list": operator.ne,
+        "lt lt.int lt.float lt.float_int": operator.lt,
+        "le le.int": operator.le,
+        "gt gt.int gt.float gt.float_int": operator.gt,
+        "ge ge.int ge.float ge.float_int": operator.ge,
         "__and__.bool": operator.and_,
         "__or__.bool": operator.or_,
         "__not__": operator.not_,
@@ -77,7 +77,7 @@ table(
         "prim::max.int prim::max.self_int": lambda *numbers: max(*numbers),
         "prim::min.int prim::min.self_int": lambda *numbers: min(*numbers),
         "prim::abs.Scalar": lambda a: abs(a),
-        "prim::NumToTensor.Scalar": lambda a: np.array(a),
+        "prim::NumToTensor.Scalar": lambda a, *, result_type: in_declared_rank(np.array(a), result_type),
         "prim::dtype": lambda x: CODES[x.dtype],
         "prim::device": lambda x: "cpu",
         "prim::layout": lambda x: 0,

@@ -6,7 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from irviz.executor.dialects.torch.checks import axis_of, broadcast_to, fitted, require_in_range, size_of
+from irviz.executor.dialects.torch.checks import (
+    axis_of,
+    broadcast_to,
+    fitted,
+    in_declared_rank,
+    require_in_range,
+    size_of,
+)
 from irviz.executor.dialects.torch.dtypes import Array, Number, cast, promote_types
 from irviz.executor.dialects.torch.registry import aten, table
 from irviz.executor.dialects.torch.views import diagonal, unsqueeze
@@ -25,7 +32,6 @@ def sliced(x: Array, dim: int, start: int | None, stop: int | None, step: int) -
     return along(x, dim, slice(start, stop, step))
 
 
-@aten("select.int")
 def select(x: Array, dim: int, index: int) -> Array:
     require_in_range(index, size_of(x, dim), dim)
     return along(x, dim, index)
@@ -124,6 +130,7 @@ def padded_along(x: Array, axis: int, before: int, after: int, mode: str, value:
 table(
     aten,
     {
+        "select.int": lambda x, dim, index, *, result_type: in_declared_rank(select(x, dim, index), result_type),
         "slice_scatter": lambda x, part, *where: replaced(x, part, sliced, *where),
         "select_scatter": lambda x, part, *where: replaced(x, part, select, *where),
         "diagonal_scatter": lambda x, part, *where: replaced(x, part, diagonal, *where),

@@ -40,6 +40,19 @@ def bucketize(x: Array, boundaries: Array, as_int32: bool, right: bool) -> Array
     return np.asarray(buckets, np.int32 if as_int32 else INT64)
 
 
+@aten("torchvision::nms")
+def suppress_overlaps(boxes: Array, scores: Array, threshold: float) -> Array:
+    """Indices of the best boxes [x1, y1, x2, y2], without any that overlaps a better one by more than the threshold."""
+    require(boxes.shape == (*scores.shape, 4), "the boxes {} are not four numbers for each score of {}", boxes, scores)
+    low, high, kept = boxes[:, :2], boxes[:, 2:], []  # type: ignore[var-annotated]
+    areas = np.prod(high - low, axis=1)
+    for box in sort(scores, 0, descending=True)[1]:
+        shared = np.prod(np.maximum(np.minimum(high[kept], high[box]) - np.maximum(low[kept], low[box]), 0), axis=1)
+        if not (shared / (areas[kept] + areas[box] - shared) > threshold).any():
+            kept.append(box)
+    return np.array(kept, INT64)
+
+
 table(
     aten,
     {
