@@ -1,1 +1,26 @@
-"""Exercises and their feedback."""
+"""The lessons' programs and exercises, and the kinds of exercise from which instructors make their own."""
+
+from irviz.course.broadcasting import broadcast_table
+from irviz.course.catalogue import check, program
+from irviz.course.exercises.blanks import Blanks
+from irviz.course.exercises.counterexample import Counterexample
+from irviz.course.exercises.passes import PassPuzzle
+from irviz.course.exercises.prediction import Prediction
+from irviz.course.exercises.puzzles import BodyPuzzle, MapPuzzle
+from irviz.course.feedback import Feedback
+from irviz.course.torch_types import shape_of, tensor_type
+
+__all__ = [
+    "Blanks",
+    "BodyPuzzle",
+    "Counterexample",
+    "Feedback",
+    "MapPuzzle",
+    "PassPuzzle",
+    "Prediction",
+    "broadcast_table",
+    "check",
+    "program",
+    "shape_of",
+    "tensor_type",
+]

@@ -1,0 +1,1 @@
+"""The kinds of exercise. Each is graded by running the answer."""

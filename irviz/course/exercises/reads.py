@@ -1,0 +1,46 @@
+"""Which cells a wrong element was made from."""
+
+from collections.abc import Mapping
+from itertools import product
+
+import numpy as np
+
+from irviz.analysis.indexing import indexing_of
+from irviz.analysis.wording import index_text, number_text
+from irviz.analysis.words import listed
+from irviz.ir import Module, Op
+
+_MOST_POINTS_TOLD = 3
+
+
+def last_generic(module: Module) -> Op | None:
+    return next((op for op in reversed(module.ops) if op.name == "linalg.generic"), None)
+
+
+def cells_read(
+    module: Module, arguments: Mapping[str, np.ndarray], element: tuple[int, ...]
+) -> tuple[tuple[int, ...] | None, str]:
+    """A point of the loops that writes this element of the result, and a sentence on what was read for it."""
+    arrays = {f"%{name}": array for name, array in arguments.items()}
+    if (op := last_generic(module)) is None:
+        alike = {name: array for name, array in arrays.items() if array.ndim == len(element)}
+        there = [_cell(name, array, element) for name, array in alike.items() if np.all(np.less(element, array.shape))]
+        return None, f"There, {listed(there)}." if there else ""
+    indexing = indexing_of(module, op)
+    if any(operand.assumed for operand in indexing.operands):
+        return None, ""
+    points = [point for point in product(*indexing.ranges) if indexing.outputs[0].cell_at(point) == element]
+    if not points:
+        return None, "No point of your loops writes it, so it kept its starting value."
+
+    inputs = [operand for operand in indexing.inputs if operand.name in arrays and operand.is_used]
+    steps = [
+        listed(_cell(each.name, arrays[each.name], each.cell_at(point)) for each in inputs)
+        for point in points[:_MOST_POINTS_TOLD]
+    ]
+    more = f", and so on for {len(points)} points" if len(points) > _MOST_POINTS_TOLD else ""
+    return points[0], f"It read {', then '.join(steps)}{more}." if steps[0] else "It read no input."
+
+
+def _cell(name: str, array: np.ndarray, index: tuple[int, ...]) -> str:
+    return f"`{name}{index_text(index)}` = {number_text(array[index])}"

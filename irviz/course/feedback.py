@@ -1,0 +1,53 @@
+"""What a learner is told about an answer."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from irviz.views.picture import Picture, Tone, beside, prose, stack
+
+Status = Literal["right", "wrong", "unanswered"]
+
+_OPENINGS: dict[Status, tuple[str, Tone]] = {
+    "right": ("✓ Right.", "good"),
+    "wrong": ("✗ Not yet.", "bad"),
+    "unanswered": ("○ Your turn.", "warn"),
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Feedback:
+    """What checking an answer returns. It displays itself."""
+
+    status: Status
+    message: str
+    _evidence: tuple[Picture | None, ...] = ()
+
+    def _picture(self) -> Picture:
+        opening, tone = _OPENINGS[self.status]
+        return stack(prose(f"{opening} {self.message}".strip(), tone), *self._evidence)
+
+    def _repr_html_(self) -> str:
+        return self._picture()._repr_html_()
+
+    def __repr__(self) -> str:
+        return self._picture().text
+
+
+def paragraphs(*parts: str | None) -> str:
+    return "\n".join(filter(None, parts))
+
+
+def arrays_picture(arrays: Mapping[str, np.ndarray], against: np.ndarray | None = None) -> Picture | None:
+    """Side by side, under their titles. The last has its cells marked where they differ from `against`."""
+    from irviz.views.tensors import tensor_picture
+
+    if not arrays:
+        return None
+    *others, (title, last) = arrays.items()
+    comparable = against is not None and against.shape == last.shape
+    pictures = [tensor_picture(array, title=name) for name, array in others]
+    pictures.append(tensor_picture(last, title=title, against=against if comparable else None))
+    return beside(pictures)

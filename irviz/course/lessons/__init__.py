@@ -1,0 +1,1 @@
+"""One module for each lesson, whose `EXERCISES` are what `irviz.course.check` grades."""

@@ -1,0 +1,84 @@
+"""Lesson 7: live miscompiles."""
+
+import numpy as np
+
+from irviz.course import Counterexample, Prediction, program
+from irviz.course.materials import bytes_of, counting, floats, lowered
+from irviz.trace.routes import compare_routes
+
+
+def _wrong_route(x: np.ndarray) -> str:
+    routes = compare_routes(program("uint8_max"), x, to="linalg")
+    return " and ".join(route for route, verdict in routes.items() if verdict.outcome == "differs") or "none"
+
+
+def _not_smallest(a: np.ndarray, b: np.ndarray) -> str | None:
+    if a.size == b.size == 1:
+        return None
+    return f"That shows the bug, with {a.size + b.size} numbers. A report needs only two: one in each input."
+
+
+def _not_finite(*arrays: np.ndarray) -> str | None:
+    return None if all(np.isfinite(array).all() for array in arrays) else "Do it with finite numbers."
+
+
+EXERCISES = {
+    "hunt log_sum_exp": Counterexample(
+        source=program("log_sum_exp"),
+        harmless={"x": floats(1, 2)},
+        objection=_not_finite,
+        why="Right on paper, wrong in f32. The cure is to subtract the largest element before taking `exp`.",
+        hint="The answer is never much more than the largest element. Is that true of every value on the way to it?",
+    ),
+    "hunt equals_itself": Counterexample(
+        source=program("equals_itself"),
+        harmless={"x": floats(0, 1, -2.5)},
+        why="The compiler folded `x == x` to true: it did the sum itself, by a law that floats do not obey.",
+        hint="One float is not equal to itself.",
+    ),
+    "hunt roll": Counterexample(
+        source=program("roll"),
+        harmless={"x": counting(8)},
+        why="Roll was rewritten as two slices, and the shift was not first taken modulo the length.",
+        hint="No special value is needed, only distinct ones. Think about the length of `x` against the shift of 6.",
+    ),
+    "hunt floor_divide": Counterexample(
+        source=program("floor_divide"),
+        harmless={"a": floats(7, -7, 1), "b": floats(2, 2, 0.25)},
+        objection=_not_finite,
+        why="The quotient was just under a whole number, and was rounded up to it before `floor` saw it.",
+        hint="Try a divisor that f32 cannot hold exactly, and that on paper goes a whole number of times.",
+    ),
+    "blame gemm": Prediction(
+        truth=lambda: lowered("gemm", to="linalg").check().culprit or "none",
+        picture=lambda: lowered("gemm", passes=[]).stages[0].draw(),
+        why="The first pass dropped `alpha`. Every later one faithfully lowered the wrong program.",
+        hint="Name the first stage whose result is not that of `input`.",
+        misconceptions={
+            "convert-torch-to-linalg": "Its result is wrong, but so is that of the stage that it was given.",
+            "input": "`input` is the program before any pass. It defines the right answer.",
+        },
+    ),
+    "route of uint8_max": Prediction(
+        given={"x": bytes_of(1, 127, 128, 200)},
+        truth=_wrong_route,
+        choices=("linalg", "tosa", "stablehlo", "none"),
+        why="TOSA's maximum reads its bytes as signed, and the lowering did not allow for that.",
+        hint="Run `irviz.compare_routes` on the program, with these bytes.",
+    ),
+    "hunt gelu": Counterexample(
+        source=program("gelu"),
+        harmless={"x": floats(0, 5, 10)},
+        objection=_not_finite,
+        why="A constant with too few digits. A test that allows 1% of error would never see it.",
+        hint="Far to the right GELU is x, and far to the left it is 0, whatever its constants are. Try the bend.",
+    ),
+    "shrink the input": Counterexample(
+        source=program("remainder"),
+        options={"via": "stablehlo"},
+        harmless={"a": [7, 8, 9], "b": [2, 3, 4]},
+        objection=_not_smallest,
+        why="A maintainer can check that in their head.",
+        hint="The two conventions for a remainder differ when the signs differ and the division is not exact.",
+    ),
+}

@@ -1,0 +1,79 @@
+"""Lesson 1: PReLU and its indexing map."""
+
+import numpy as np
+
+from irviz.course import BodyPuzzle, Counterexample, MapPuzzle, Prediction, program
+from irviz.course.materials import counting, floats, lowered, scattered
+
+
+def _prelu(x: np.ndarray, slope: np.ndarray) -> np.ndarray:
+    return np.where(x > 0, x, x * slope[:, None])
+
+
+def _first_row(x: np.ndarray, slope: np.ndarray) -> np.ndarray:
+    return lowered("prelu", shapes={"x": x.shape}, to="linalg").stages[-1].run(x, slope)[0][0, 0]
+
+
+_BODY = """%zero = arith.constant 0.0 : f32
+    %positive = arith.cmpf ogt, %x_in, %zero : f32
+    %scaled = arith.mulf %x_in, %slope_in : f32
+    %chosen = arith.select %positive, %x_in, %scaled : f32
+    linalg.yield %chosen : f32"""
+_SLOPES = counting(4)
+_MIXED = floats([[-1, 5, -2], [-1, -2, 6], [7, -1, -2], [-2, 8, -1]])
+_CASES = [
+    {"x": np.concatenate([_MIXED, _MIXED * 2]), "slope": _SLOPES},
+    {"x": scattered(5, 3, 2), "slope": floats(0.5, -2, 3)},
+    {"x": scattered(4, 4, 4), "slope": _SLOPES},
+]
+
+EXERCISES = {
+    "four slopes": Prediction(
+        truth=lambda: "an error" if lowered("prelu").failure else "it compiles",
+        choices=("it compiles", "an error"),
+        picture=lambda: lowered("prelu", passes=[]).stages[0].draw(),
+        why="The program is fine, and the compiler still stops. Run the next cell to see how.",
+        hint="It ought to: four channels, four slopes. But the compiler has a bug. Run the next cell to see it.",
+    ),
+    "first row": Prediction(
+        given={"x": -np.ones((3, 4, 4), np.float32), "slope": _SLOPES},
+        truth=_first_row,
+        why="Along a row only d2 changes, and the compiled code picks its slope by d2.",
+        hint="Along the row d0 = 0, d1 = 0 and d2 = 0, 1, 2, 3. Which slope does `(d2)` pick at each step?",
+        misconceptions={
+            (-1, -1, -1, -1): "That is what PyTorch gives: the whole row is in channel 0. But the map says `(d2)`."
+        },
+    ),
+    "slip past the verifier": Counterexample(
+        source=program("prelu"),
+        harmless={"x": counting(1, 2, 2), "slope": floats(2, 3)},
+        why="It took all three: equal sizes, a negative element off the diagonal, and slopes that differ.",
+        hint="The last axis must be as long as `slope`. And a slope shows only if it differs from its neighbours, "
+        "and multiplies a negative element whose d1 and d2 differ.",
+    ),
+    "repair the map": MapPuzzle(
+        asks="slope",
+        body=_BODY,
+        reference=_prelu,
+        cases=_CASES,
+        why="The slope now follows the channel, whatever the other two loops do.",
+        hint="The slope belongs to the channel. Which loop walks over axis 1 of `%x`?",
+        misconceptions={
+            "(d0, d1, d2) -> (d2)": "That is the compiler's own mistake: it lines the slope up with the last axis.",
+            "(d0, d1, d2) -> (d0)": "d0 walks over the batch. Axes count from 0, and the channels are axis 1.",
+            "(d0, d1, d2) -> (0)": "That gives every channel the first slope, which is right only when there is one.",
+        },
+    ),
+    "repair the body": BodyPuzzle(
+        maps=("(d0, d1, d2) -> (d0, d1, d2)", "(d0, d1, d2) -> (d1)", "(d0, d1, d2) -> (d0, d1, d2)"),
+        reference=_prelu,
+        cases=_CASES,
+        why="The map chooses the cell, and the body has to use it.",
+        hint="A positive element passes through unchanged, and any other is multiplied by `%slope_in`.",
+        misconceptions={
+            _BODY.replace("%x_in, %slope_in", "%x_in, %zero"): "This is still ReLU: nothing uses `%slope_in`.",
+            _BODY.replace("%x_in, %scaled", "%scaled, %x_in"): "`arith.select` takes the true case first.",
+            _BODY.replace("yield %chosen", "yield %scaled"): "That scales the positive elements as well.",
+        },
+    ),
+}
