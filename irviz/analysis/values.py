@@ -97,10 +97,11 @@ def _specials(flavour: Flavour, dtype: np.dtype) -> Sequence[float]:
             return ()
         info = np.iinfo(dtype)
         return (info.max, info.min, info.max - 2, info.max // 2 + 2)
-    largest, smallest = float(ml_dtypes.finfo(dtype).max), float(ml_dtypes.finfo(dtype).smallest_normal)
+    # Products of two still fit: whether a partial sum overflows depends on the order of adding, which is free.
+    largest, smallest = math.sqrt(ml_dtypes.finfo(dtype).max) / 4, float(ml_dtypes.finfo(dtype).smallest_normal)
     by_flavour: dict[Flavour, Sequence[float]] = {
         "non-finite": (math.nan, math.inf, -math.inf, -0.0),
-        "large": (1000.0, -100.0, 100.0, -1000.0),
-        "extreme": (min(3e9, largest / 2), smallest, -min(3e9, largest / 4), largest),
+        "large": np.clip([1000.0, -100.0, 100.0, -1000.0], -largest, largest).tolist(),
+        "extreme": (min(3e9, largest), smallest, -min(3e9, largest), largest),
     }
     return by_flavour.get(flavour, ())

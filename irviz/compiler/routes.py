@@ -70,7 +70,8 @@ _TO_LINALG = {
 
 _BUFFERIZE = (
     "func.func(refback-generalize-tensor-pad,refback-generalize-tensor-concat,tm-tensor-bufferize),"
-    "one-shot-bufferize{bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map},"
+    "one-shot-bufferize{bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map "
+    "allow-return-allocs-from-loops},"
     "func.func(tm-tensor-to-loops,convert-linalg-to-loops),canonicalize"
 )
 _TO_LOOPS = Leg(

@@ -14,6 +14,7 @@ from irviz.analysis.comparison import Difference
 from irviz.analysis.wording import digits_to_tell_apart, index_text, number_text
 from irviz.executor.structured import Step
 from irviz.ir import Module, Op
+from irviz.ir.types import is_buffer
 
 _MOST_STEPS_SHOWN = 4
 
@@ -44,6 +45,8 @@ def _cause(fault: Fault) -> Blame:
     maker = fault.maker
     if fault.element is None:
         return Blame(maker, f"{maker.label}, made from {fault.source.label}, gives that shape")
+    if is_buffer(fault.value.type) and (writer := fault.after.last_writer(fault.value)):
+        return Blame(writer, f"{writer.label}, made from {fault.source.label}, writes that value to {fault.value.name}")
     lowered = slice_of(fault.after, fault.suspects, fault.value, fault.element)
     if found := first_symptom(fault, lowered.steps) or misread_cell(fault, lowered):
         return Blame(*found)

@@ -12,6 +12,7 @@ from irviz.analysis.provenance import source_ops
 from irviz.executor.boundary import same_bits_as
 from irviz.executor.recording import Recording, record
 from irviz.ir import Module, Op, Value
+from irviz.ir.types import is_buffer
 
 _CASTS = ("torch_c.", "tensor.cast", "memref.cast", "builtin.unrealized", "torch.tensor_static_info_cast")
 
@@ -37,6 +38,10 @@ class Side:
                 found.update(producer.walk())
                 pending += [operand for inner in producer.walk() for operand in inner.operands]
         return [op for op in self.module.ops if op in found and self.recording.operands(op) is not None]
+
+    def last_writer(self, buffer: Value) -> Op | None:
+        users = reversed(self.module.users.get(buffer, []))
+        return next((op for op in users if not op.results and op.name not in ("func.return", "memref.dealloc")), None)
 
     def before_casts(self, value: Value) -> Value:
         while (op := self.module.producers.get(value)) and op.name.startswith(_CASTS) and len(op.operands) == 1:
@@ -123,7 +128,7 @@ def _stand_ins(after: Side, heirs: list[Op], expected: np.ndarray) -> list[tuple
         after.before_casts(result)
         for op in heirs
         for result in op.results
-        if op.operands and not family.issuperset(after.module.users.get(result, ()))
+        if op.operands and not is_buffer(result.type) and not family.issuperset(after.module.users.get(result, ()))
     )
     return [
         (value, same_bits_as(actual, expected.dtype))
