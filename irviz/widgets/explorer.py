@@ -194,13 +194,14 @@ class Explorer(AnyWidget):
             place = replace(place, selected=None, flipped=())
         if rerouted or (self._follows_culprit and study.culprit_step is not None):
             place = place.at_step(opening_place(study, view=place.view).step)
-        self._place = place.at_step(min(place.step, len(study.trace.passes)))
+        self._place = place
 
     def _publish(self, request: str | None = None) -> None:
         if isinstance(self._outcome, IrvizError):
             self._publish_parts(request, refusal(str(self._outcome)), {})
             return
-        study, place = self._outcome, self._place
+        study = self._outcome
+        place = self._place = self._place.within(study)
         keys = dict(zip(("_left", "_right"), pane_keys(study, place), strict=False))
         if place.selected:
             stage = study.trace.stages[place.selected[0]]

@@ -24,6 +24,7 @@ AUTOMATIC, GIVEN, DIRECT = "automatic", "as given", "direct"
 _FLOATS = ("f16", "bf16", "f32", "f64")
 _TORCH_DTYPES = (*_FLOATS, "i1", "si8", "ui8", "si16", "si32", "si64")
 _BUILTIN_DTYPES = (*_FLOATS, "i1", "i8", "ui8", "i16", "ui16", "i32", "ui32", "i64", "ui64")
+_SOME_SIZE = 3
 _SHORTEST_SLIDER = 8
 _MOST_OPS_TO_LINK_AT_ONCE = 150
 _MOST_AXES_TO_LINK_AT_ONCE = 24
@@ -54,7 +55,9 @@ class Settings:
         sizes, dynamic = list(self.sizes), list(self.dynamic)
         for position, shape in shapes.items():
             old = dict(enumerate(sizes[position]))
-            sizes[position] = tuple(old.get(axis, 3) if size is None else size for axis, size in enumerate(shape))
+            sizes[position] = tuple(
+                old.get(axis, _SOME_SIZE) if size is None else size for axis, size in enumerate(shape)
+            )
             dynamic[position] = tuple(size is None for size in shape)
         return replace(self, sizes=tuple(sizes), dynamic=tuple(dynamic))
 
@@ -85,7 +88,7 @@ class Program:
         shapes = [getattr(argument.type, "shape", None) or () for argument in self.arguments]
         few = len(trace.stages[0]._module.ops) <= _MOST_OPS_TO_LINK_AT_ONCE
         self.initial = Settings(
-            sizes=tuple(tuple(size or 0 for size in shape) for shape in shapes),
+            sizes=_example_sizes(trace, shapes),
             dynamic=tuple(tuple(size is None for size in shape) for shape in shapes),
             dtypes=tuple(str(getattr(argument.type, "element", "")) for argument in self.arguments),
             typed=("",) * len(shapes),
@@ -169,7 +172,8 @@ class Program:
 
     def _inputs(self, trace: Trace, settings: Settings) -> Sequence[np.ndarray]:
         """With none, `check` chooses its own, and tries the dynamic axes at several sizes."""
-        resized = any(map(any, settings.dynamic)) and settings.sizes != self.initial.sizes
+        moved = (settings.sizes, settings.dynamic) != (self.initial.sizes, self.initial.dynamic)
+        resized = moved and any(map(any, settings.dynamic))
         if settings.preset == AUTOMATIC and not resized and not any(settings.typed):
             return ()
         if settings.preset == GIVEN:
@@ -182,6 +186,13 @@ class Program:
             _typed_values(text, argument.name, array.shape) if text.strip() else array
             for text, argument, array in zip(settings.typed, self.arguments, arrays, strict=True)
         ]
+
+
+def _example_sizes(trace: Trace, shapes: Sequence[Shape]) -> tuple[tuple[int, ...], ...]:
+    if any(None in shape for shape in shapes):
+        with suppress(IrvizError):
+            return tuple(array.shape if shape else () for array, shape in zip(trace.inputs, shapes, strict=True))
+    return tuple(tuple(_SOME_SIZE if size is None else size for size in shape) for shape in shapes)
 
 
 def _dtypes_for(argument: Value) -> list[str]:

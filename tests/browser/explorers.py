@@ -1,22 +1,8 @@
-"""Programs to explore, and ways to work an explorer on a page."""
+"""Ways to work an explorer on a page."""
+
+from xml.etree import ElementTree
 
 from playwright.sync_api import expect
-
-CONVOLUTION = """
-func.func @conv(%image: !torch.vtensor<[1,2,5,5],f32>, %kernel: !torch.vtensor<[3,2,3,3],f32>)
-    -> !torch.vtensor<[1,3,3,3],f32> {
-  %none = torch.constant.none
-  %false = torch.constant.bool false
-  %0 = torch.constant.int 0
-  %1 = torch.constant.int 1
-  %ones = torch.prim.ListConstruct %1, %1 : (!torch.int, !torch.int) -> !torch.list<int>
-  %zeros = torch.prim.ListConstruct %0, %0 : (!torch.int, !torch.int) -> !torch.list<int>
-  %y = torch.aten.convolution %image, %kernel, %none, %ones, %zeros, %ones, %false, %zeros, %1
-    : !torch.vtensor<[1,2,5,5],f32>, !torch.vtensor<[3,2,3,3],f32>, !torch.none, !torch.list<int>, !torch.list<int>,
-      !torch.list<int>, !torch.bool, !torch.list<int>, !torch.int -> !torch.vtensor<[1,3,3,3],f32>
-  return %y : !torch.vtensor<[1,3,3,3],f32>
-}
-"""
 
 
 def settled(explorer):
@@ -26,3 +12,14 @@ def settled(explorer):
 def show(explorer, view):
     explorer.locator(f'[role="tab"][data-view="{view}"]').click()
     settled(explorer)
+
+
+def slide(explorer, axis, size):
+    explorer.get_by_label(axis, exact=True).fill(str(size))
+    settled(explorer)
+
+
+def downloaded_svg(page, button):
+    with page.expect_download() as download:
+        button.click()
+    return ElementTree.parse(download.value.path()).getroot()

@@ -13,6 +13,7 @@ from irviz.ir.types import format_shape
 from irviz.trace.definitions import definition_picture
 from irviz.trace.exploring.maps_pane import op_maps_picture
 from irviz.trace.exploring.study import Study, maker_of
+from irviz.trace.maps import with_source_signedness
 from irviz.trace.stage import Stage
 from irviz.views.explorer.fragments import op_links
 from irviz.views.numbers import number_texts
@@ -68,7 +69,8 @@ def _values(study: Study, stage: Stage, op: Op, pictures: bool) -> Picture:
     recording = study.recording(stage)
     if recording is None:
         return prose("There are no inputs to run this stage on.", "muted")
-    read = dict(zip(op.operands, recording.operands(op) or (), strict=False))
+    operands = recording.operands(op)
+    read = dict(zip(op.operands, with_source_signedness(stage, op, operands), strict=True)) if operands else {}
     module, written = stage._module, sorted(written_buffers(op), key=lambda value: value.name)
     given = block_arguments(op) if op.name == "func.func" else op.results
     shown = [

@@ -44,6 +44,14 @@ class Place:
             return ops[self.mapped]
         return study.mapped_among(stage, study.faulty_ops(stage)) or (_most_telling(stage, ops) if ops else None)
 
+    def within(self, study: Study) -> "Place":
+        """Without what this lowering does not have: a click may have been made on the one before it."""
+        stages = study.trace.stages
+        index, op_id = self.selected or (len(stages), 0)
+        exists = index < len(stages) and stages[index].changed and op_id < len(stages[index]._module.ops)
+        place = self.at_step(min(self.step, len(study.trace.passes)))
+        return place if exists else replace(place, selected=None)
+
     def at_step(self, step: int) -> "Place":
         """Without whatever belonged to the step before."""
         return self if step == self.step else replace(self, step=step, flipped=(), mapped=None, edited=None)

@@ -11,6 +11,7 @@ from html import escape
 from typing import Any
 
 from irviz.views.files import VIEWS, asset
+from irviz.views.picture import prose
 
 _IMPORT = re.compile(r'^import (\{[^}]*\}) from "(.+)";$', re.MULTILINE)
 _EXPORT = re.compile(r"^export (?=(?:async )?(?:function|class|const) (\w+))", re.MULTILINE)
@@ -62,4 +63,6 @@ def report_page(title: str, still: str, packs: Sequence[str]) -> str:
 
 def understudy(still: str) -> str:
     """For the output after a widget's: hidden, unless that output shows nothing of ours."""
-    return f'<style>{asset("explorer/understudy.css")}</style><div class="irviz-understudy" hidden>{still}</div>'
+    note = prose("A still picture of the explorer. Run the cell to use it.", "muted").html
+    style = f"<style>{asset('explorer/understudy.css')}</style>"
+    return f'{style}<div class="irviz-understudy" hidden><div class="irviz">{note}</div>{still}</div>'

@@ -57,7 +57,7 @@ export class Explorer {
 
   go(change) {
     if (change.step !== undefined && change.step !== this.state.step) {
-      const selected = this.inspector.counterpart(this.overview.steps[change.step].stage);
+      const selected = this.node.matches(".stale") ? null : this.inspector.counterpart(this.overview.steps[change.step].stage);
       change = { selected, flipped: [], mapped: null, edited: null, ...change };
     }
     if (change.view === "maps" && this.inspector.mapped != null && !this.state.edited) change.mapped = this.inspector.mapped;

@@ -14,6 +14,7 @@ from irviz.views.graph.shapes import Drawing, Shape, arrow, box, label_width, sh
 _SIGNS = {"faulty": "✗", "added": "+", "removed": "−", "rewritten": "~"}
 _MOST_SHARED_USES = 3
 _MOST_OPS_IN_A_SECTION = 160
+_FAR = 12
 _GAP = 8
 _MIN_ROW_WIDTH = 420
 
@@ -53,14 +54,17 @@ class Painter:
 
         arrows: dict[tuple[int, int], tuple[str, str]] = {}
         labelled: set[Value] = set()
+        drawn_at: dict[Value, int] = {}
         last_writers: dict[Value, int] = {}
         for op, place in places.items():
             for value in uses[op]:
-                if self._is_repeated(value, use_counts) or value not in givers:
-                    givers[value] = len(boxes)
+                # Many long arrows from one value bury the rest, so it is named again further down.
+                far = use_counts[value] > _MOST_SHARED_USES and place - drawn_at.setdefault(value, place) > _FAR
+                if far or self._is_repeated(value, use_counts) or value not in givers:
+                    givers[value], drawn_at[value] = len(boxes), place
                     labelled.discard(value)
                     boxes.append(self._stand_in(value))
-                if value in last_writers:
+                if value in last_writers and not far:
                     arrows.setdefault((last_writers[value], place), (shortened(value.name), "through-memory"))
                 else:
                     label = "" if value in labelled else _type_label(value.type)
@@ -70,7 +74,7 @@ class Painter:
         return _arranged(boxes, arrows)
 
     def _drawn_uses(self, op: Op, local: Collection[Value]) -> list[Value]:
-        """What only its regions use is drawn in there. It gets an arrow too if it is made right here, or they are closed."""
+        """What only its regions use is drawn in there, with an arrow too if it is made here or they are closed."""
         return [
             value
             for value in used_values(op)
