@@ -277,7 +277,10 @@ cases(
         "remainder.int floordiv.int __range_length": lambda d: [d.int(-9, 9), d.one(-3, -1, 2, 4)],
         "linalg_vector_norm norm.Scalar norm.ScalarOpt_dim": lambda d: [d.x, d.one(0, 1, 2, 3, -1, 0.5, inf, -inf)],
         "logsumexp frobenius_norm.dim": lambda d: [d.ranked(2), d.one([0], [-1], [0, 1], [d.dim()])],
-        "bitwise_right_shift.Tensor bitwise_left_shift.Tensor": lambda d: [d.x, d.partner(d.one(*INTEGERS))],
+        "bitwise_right_shift.Tensor bitwise_left_shift.Tensor __lshift__.Tensor __rshift__.Tensor": lambda d: [
+            d.x,
+            d.partner(d.one(*INTEGERS)),
+        ],
         "sym_constrain_range sym_constrain_range_for_size": lambda d: [d.int(0, 6), d.maybe(1), d.maybe(4)],
         "Float.str": lambda d: [d.one("1.5", "-2")],
         "join": lambda d: [", ", ["a", "b"]],

@@ -1,10 +1,11 @@
-"""What ONNX's specification forbids and `onnx.reference` runs all the same."""
+"""What ONNX's specification forbids, and `onnx.reference` runs all the same or cannot explain."""
 
 from collections.abc import Callable
 from typing import Any
 
 from irviz.errors import CannotRun, UndefinedBehaviour
 from irviz.executor.dialects.torch.dtypes import Array
+from irviz.executor.dialects.torch.views import reshape
 from irviz.executor.primitives.sizes import require
 
 
@@ -29,9 +30,16 @@ def drops_nothing(x: Array, ratio: Array | None = None, training: Array | None =
         raise CannotRun("onnx.Dropout in training is random, so no two runs can be compared")
 
 
+def fills_shape(x: Array, shape: Array | None = None) -> None:
+    """ONNX's own inference does not count the elements. A size of 0 may stand for the input's."""
+    if shape is not None and shape.all():
+        reshape(x, shape.tolist())
+
+
 PRECONDITIONS: dict[str, Callable[..., Any]] = {
     "PRelu": slope_broadcasts,
     "Div": divisor_is_not_zero,
     "Mod": divisor_is_not_zero,
+    "Reshape": fills_shape,
     "Dropout": drops_nothing,
 }

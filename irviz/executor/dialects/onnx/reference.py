@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from irviz.errors import Aborted, CannotRun
+from irviz.executor.allocation import check_size
 from irviz.executor.dialects.onnx.preconditions import PRECONDITIONS
 from irviz.executor.interpreter import Interpreter
-from irviz.executor.primitives.sizes import allocatable
 from irviz.executor.rules import FALLBACKS, Rule, results_of, rule
 from irviz.ir import Op, ShapedType
 from irviz.ir.onnx_node import onnx_node, opset_of
@@ -21,26 +21,27 @@ _RENAMED = {"Scatter": "ScatterElements"}  # the reference knows only the newer 
 
 def by_reference(*operands: Any, op: Op, interpreter: Interpreter) -> Any:
     node, opset = onnx_node(op), opset_of(interpreter.module)
-    feeds = {name: operand for name, operand in zip(node.input, operands, strict=True) if name}
     if check := PRECONDITIONS.get(node.op_type):
         check(*operands)
-    for shape in _result_shapes(op, node, opset, feeds):
-        allocatable([size or 0 for size in shape])
+    if any(isinstance(result.type, ShapedType) and not result.type.is_static for result in op.results):
+        for shape in _inferred_shapes(node, opset, _feeds(node, operands)):
+            check_size(shape)
+    return results_of(op, evaluate(node, opset, operands))
+
+
+def evaluate(node: Any, opset: int, operands: Sequence[Any]) -> list[Any]:
+    feeds, label = _feeds(node, operands), f"onnx.{node.op_type}"
     try:
-        results = _evaluator(node.SerializeToString(), opset).run(None, feeds, attributes={})
+        return _evaluator(node.SerializeToString(), opset).run(None, feeds, attributes={})
     except Exception as error:
         _inferred_shapes(node, opset, feeds)
         if isinstance(error, IndexError) and node.op_type.startswith(("Gather", "Scatter", "Sequence")):
-            raise Aborted(f"{op.label} is given an index that is out of range: {error}") from None
-        raise CannotRun(f"onnx.reference could not run {op.label} at opset {opset}: {error}") from error
-    return results_of(op, results)
+            raise Aborted(f"{label} is given an index that is out of range: {error}") from None
+        raise CannotRun(f"onnx.reference could not run {label} at opset {opset}: {error}") from error
 
 
-def _result_shapes(op: Op, node: Any, opset: int, feeds: dict[str, Any]) -> Sequence[Sequence[int | None]]:
-    declared = [result.type for result in op.results if isinstance(result.type, ShapedType)]
-    if all(type_.is_static for type_ in declared):
-        return [type_.shape or () for type_ in declared]
-    return _inferred_shapes(node, opset, feeds)
+def _feeds(node: Any, operands: Sequence[Any]) -> dict[str, Any]:
+    return {name: operand for name, operand in zip(node.input, operands, strict=True) if name}
 
 
 def _inferred_shapes(node: Any, opset: int, feeds: dict[str, Any]) -> list[list[int]]:

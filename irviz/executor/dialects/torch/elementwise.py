@@ -56,6 +56,7 @@ table(
         "reciprocal": lambda x: 1 / x,
         "rsqrt": lambda x: 1 / np.sqrt(x),
         "erf": erf,
+        "erfc": special("erfc"),
         "erfinv": special("erfinv"),
         "sigmoid": sigmoid,
         "logit": lambda x, eps: special("logit")(x if eps is None else np.clip(x, eps, 1 - eps)),
@@ -67,10 +68,10 @@ table(
     {
         "add.Tensor add.Scalar": lambda x, y, alpha: x + cast(alpha, y.dtype) * y,
         "sub.Tensor sub.Scalar": lambda x, y, alpha: x - cast(alpha, y.dtype) * y,
-        "rsub.Scalar": lambda x, y, alpha: y - cast(alpha, x.dtype) * x,
+        "rsub.Scalar rsub.Tensor": lambda x, y, alpha: y - cast(alpha, x.dtype) * x,
         "mul.Tensor mul.Scalar": np.multiply,
         "floor_divide floor_divide.Scalar": lambda x, y: x // divisor(y),
-        "remainder.Tensor remainder.Scalar": lambda x, y: x % divisor(y),
+        "remainder.Tensor remainder.Scalar remainder.Scalar_Tensor": lambda x, y: x % divisor(y),
         "fmod.Tensor fmod.Scalar": lambda x, y: np.fmod(x, divisor(y)),
         "maximum max.other": np.maximum,
         "minimum min.other": np.minimum,
@@ -78,10 +79,10 @@ table(
         "fmin": np.fmin,
         "heaviside": lambda x, at_zero: np.where(x == 0, at_zero, cast(x > 0, x.dtype)),
         "bitwise_and.Tensor bitwise_and.Scalar __and__.Tensor __and__.Scalar": np.bitwise_and,
-        "bitwise_or.Tensor __or__.Tensor": np.bitwise_or,
-        "bitwise_xor.Tensor": np.bitwise_xor,
-        "bitwise_left_shift.Tensor __lshift__.Scalar": np.left_shift,
-        "bitwise_right_shift.Tensor __rshift__.Scalar": np.right_shift,
+        "bitwise_or.Tensor bitwise_or.Scalar __or__.Tensor __or__.Scalar": np.bitwise_or,
+        "bitwise_xor.Tensor bitwise_xor.Scalar __xor__.Tensor __xor__.Scalar": np.bitwise_xor,
+        "bitwise_left_shift.Tensor __lshift__.Tensor __lshift__.Scalar bitwise_left_shift.Tensor_Scalar": np.left_shift,
+        "bitwise_right_shift.Tensor __rshift__.Tensor __rshift__.Scalar bitwise_right_shift.Tensor_Scalar": np.right_shift,
         "logical_and": np.logical_and,
         "logical_or": np.logical_or,
         "logical_xor": np.logical_xor,
@@ -93,7 +94,8 @@ table(
     elementwise,
     {
         "atan2": np.atan2,
-        "copysign.Tensor": np.copysign,
+        "hypot": np.hypot,
+        "copysign.Tensor copysign.Scalar": np.copysign,
         "logaddexp": np.logaddexp,
         "logaddexp2": np.logaddexp2,
         "ldexp.Tensor": lambda x, exponent: x * np.exp2(exponent.astype(FLOAT64)),
@@ -137,7 +139,7 @@ def divisor(y: Array) -> Array:
     return y
 
 
-@aten("div.Tensor div.Scalar div.Tensor_mode div.Scalar_mode")
+@aten("div.Tensor div.Scalar true_divide.Tensor div.Tensor_mode div.Scalar_mode")
 def divide(x: Array, y: Array | Number, rounding: str | None = None, *, result_type: ShapedType) -> Array:
     require(rounding in (None, "trunc", "floor"), 'the rounding mode is "trunc", "floor" or none, not "{}"', rounding)
     dtype = widened(common_dtype(x, y), result_type)
