@@ -23,15 +23,12 @@ _TO_LOOPS = (
     "func.func(tm-tensor-to-loops,refback-munge-memref-copy,convert-linalg-to-loops)"
 )
 _TO_LLVM = (
-    "expand-strided-metadata,lower-affine,convert-scf-to-cf,"
-    "math-extend-to-supported-types,arith-emulate-unsupported-floats{source-types=bf16 target-type=f32},"
-    "arith-expand{include-bf16},{math},convert-vector-to-llvm,finalize-memref-to-llvm,convert-arith-to-llvm,"
-    "convert-index-to-llvm,convert-func-to-llvm,convert-cf-to-llvm,convert-ub-to-llvm,reconcile-unrealized-casts"
+    "expand-strided-metadata,lower-affine,convert-math-to-funcs,convert-scf-to-cf,"
+    "arith-emulate-unsupported-floats{source-types=bf16 target-type=f32},arith-expand{include-bf16},"
+    "convert-math-to-llvm{approximate-log1p=false},convert-math-to-libm,convert-vector-to-llvm,"
+    "finalize-memref-to-llvm,convert-arith-to-llvm,convert-index-to-llvm,convert-func-to-llvm,convert-cf-to-llvm,"
+    "convert-ub-to-llvm,reconcile-unrealized-casts"
 )
-# libm is the more exact: LLVM's route makes expm1 into exp(x) - 1. LLVM's intrinsics are what a fast build would use.
-_EXPAND = "math-expand-ops{ops=rsqrt,ctlz},convert-math-to-funcs"
-_EXACT_MATH = f"{_EXPAND},convert-math-to-libm,convert-math-to-llvm"
-_FAST_MATH = f"{_EXPAND},convert-math-to-llvm,convert-math-to-libm"
 
 # LLVM calls this even to move a bf16 about, and older C libraries lack it. The result is a float register's low half.
 _BF16_RUNTIME = """
@@ -77,14 +74,39 @@ def compile_jit(text, entry, opt_level=0):
             function.arg_attrs = [ir.DictAttr.get({"bufferization.writable": ir.BoolAttr.get(False)})] * len(inputs)
         # The analysis that avoids copies rejects what tm-tensor-bufferize leaves.
         to_loops = _TO_LOOPS.replace("{copying}", "copy-before-write" if "tm_tensor." in text else "")
-        to_llvm = _TO_LLVM.replace("{math}", _FAST_MATH if opt_level else _EXACT_MATH)
-        PassManager.parse(f"builtin.module(reconcile-unrealized-casts,{to_loops},{to_llvm})").run(module.operation)
+        before = f"reconcile-unrealized-casts,{to_loops},math-extend-to-supported-types"
+        PassManager.parse(f"builtin.module({before})").run(module.operation)
+        _replace_badly_lowered_math(module)
+        PassManager.parse(f"builtin.module({_TO_LLVM})").run(module.operation)
         if "bf16" in text:
             runtime = ir.Module.parse(_BF16_RUNTIME)
             runtime.body.operations[0].clone(ip=ir.InsertionPoint(module.body))
         engine = ExecutionEngine(module, opt_level=opt_level)
         engine.lookup(entry)
     return _Compiled(engine, entry, inputs, outputs)
+
+
+def _replace_badly_lowered_math(module):
+    """convert-math-to-llvm has nothing for isinf, and makes expm1 into exp(x) - 1."""
+    from torch_mlir import ir
+    from torch_mlir.dialects import arith, func, math
+
+    found = []
+    wanted = ("math.expm1", "math.isinf")
+    module.operation.walk(lambda op: (op.name in wanted and found.append(op)) or ir.WalkResult.ADVANCE)
+    for op in found:
+        (operand,) = op.operands
+        with ir.InsertionPoint(op):
+            if op.name == "math.isinf":
+                infinity = arith.constant(operand.type, np.inf)
+                result = arith.cmpf(arith.CmpFPredicate.OEQ, math.absf(operand), infinity)
+            else:
+                name, signature = {"f32": "expm1f", "f64": "expm1"}[str(operand.type)], ([operand.type],) * 2
+                if name not in ir.SymbolTable(module.operation):
+                    func.FuncOp(name, signature, visibility="private", ip=ir.InsertionPoint(module.body))
+                result = func.CallOp([operand.type], name, [operand]).result
+        op.result.replace_all_uses_with(result)
+        op.erase()
 
 
 def _layout(type_):

@@ -24,9 +24,21 @@ def test_every_dtype_crosses_as_scalars_and_dynamic_tensors(element):
         np.testing.assert_array_equal(actual, expected, strict=True)
 
 
-def test_expm1_is_exact_near_zero():
-    text = "func.func @f(%x: f32) -> f32 { %y = math.expm1 %x : f32 \n return %y : f32 }"
-    assert run_jit(text, "f", [1e-10])[0] == np.float32(1e-10)
+@pytest.mark.parametrize(
+    ("op", "element", "operand", "expected"),
+    [
+        ("expm1", "f32", 1e-10, 1e-10),
+        ("expm1", "bf16", 1e-10, 1e-10),
+        ("log1p", "f64", 1e-20, 1e-20),
+        ("erf", "f16", 9, 1),
+        ("rsqrt", "f32", 4, 0.5),
+        ("absi", "i64", -3, 3),
+        ("ctlz", "i8", 1, 7),
+    ],
+)
+def test_math(op, element, operand, expected):
+    text = f"func.func @f(%x: {element}) -> {element} {{ %y = math.{op} %x : {element} \n return %y : {element} }}"
+    assert run_jit(text, "f", [operand])[0] == DTYPES[element].type(expected)
 
 
 def test_an_abort_is_an_exception_and_the_next_call_works():
