@@ -141,7 +141,8 @@ INTEGER_OPS: dict[str, Definition] = {
     ),
     "muli": _promising(
         Formula("{a.signed} * {b.signed}"),
-        nsw="where({a.signed} == -1, {b.signed} == {b.type.lowest}, ({a} != 0) & ({r.signed} // {a.signed} != {b.signed}))",
+        nsw="where({a.signed} == -1, {b.signed} == {b.type.lowest}, "
+        "({a} != 0) & ({r.signed} // {a.signed} != {b.signed}))",
         nuw="({a} != 0) & ({r.unsigned} // {a.unsigned} != {b.unsigned})",
     ),
     "divsi": _promising(

@@ -13,7 +13,13 @@ from irviz.ir import Op, ShapedType
 from irviz.ir.types import format_shape
 
 
-@rule("bufferization.to_tensor", "bufferization.to_buffer", "bufferization.clone", tracks_undefined=True)
+@rule("bufferization.to_tensor", tracks_undefined=True)
+def to_tensor(buffer: np.ndarray) -> np.ndarray:
+    """The same memory, not a copy: a half-bufferized stage may fill the buffer after this op."""
+    return buffer
+
+
+@rule("bufferization.to_buffer", "bufferization.clone", tracks_undefined=True)
 def duplicate(source: np.ndarray, *, interpreter: Interpreter) -> np.ndarray:
     return interpreter.shadows.copy(source, allocate(source.shape, source.dtype))
 

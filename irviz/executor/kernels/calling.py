@@ -26,6 +26,8 @@ LARGE = 2**15
 """A nest that writes this many cells is compiled."""
 UNCOMPILED_LINES = 120_000
 """So is one that would take longer than this many lines of scalar Python, about 30 ms."""
+FEWEST_CELLS_AT_ONCE = 8
+"""Uncompiled, parallel loops over this many cells are left to NumPy."""
 POINTS_PER_STEP = 2**13
 
 _LINES_PER_STEP = 20
@@ -43,7 +45,7 @@ def call(
     """Returns what `Source` describes."""
     points, lines = prod(sizes), len(nest.ops) + len(nest.accesses)
     cells = 1 if overlapping else prod(sizes[dim] for dim in nest.parallel_dims)
-    whole_arrays = nest.is_straight and cells > _LINES_PER_ARRAY_LINE
+    whole_arrays = nest.is_straight and not overlapping and cells >= FEWEST_CELLS_AT_ONCE
     cost = lines * (points // cells * _LINES_PER_ARRAY_LINE + points // _CELLS_PER_LINE if whole_arrays else points)
     has_halves = any(number_of(array.type).is_half for array in nest.arrays)
     compilable = nest.is_compilable and not (overlapping and has_halves)

@@ -84,13 +84,13 @@ def _values(nest: Nest, interpreter: Interpreter, given: Mapping[Value, Any]) ->
 
 def _sizes_if_in_bounds(counted: Counted, values: Mapping[Value, Any], interpreter: Interpreter) -> list[int] | None:
     nest = counted.nest
-    if any(interpreter.shadows.may_be_undefined(values[symbol]) for symbol in nest.symbols):
+    if any(interpreter.shadows.may_be_undefined(values[symbol]) for symbol in (*counted.symbols, *nest.symbols)):
         return None
-    symbols = [int(values[symbol]) for symbol in nest.symbols]
+    symbols = [int(values[symbol]) for symbol in counted.symbols]
     ranges = [range(*(part.evaluate((), symbols) for part in bounds[:2])) for bounds in counted.bounds]
     if any(each.start for each in ranges) or any(step.evaluate((), symbols) != 1 for _, _, step in counted.bounds):
         return None
-    sizes = [*map(len, ranges)]
+    sizes, symbols = [*map(len, ranges)], [int(values[symbol]) for symbol in nest.symbols]
     for access in (*nest.accesses, *nest.unread) if all(sizes) else ():
         for part, size in zip(access.index, values[access.array].shape, strict=True):
             low, high = span(part, sizes, symbols)

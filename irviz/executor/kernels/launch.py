@@ -46,7 +46,7 @@ def launch(nest: Nest, sizes: Sequence[int], values: Mapping[Value, Any], interp
     if overlapping and (tracked or poisoned):
         tracked, overwritten = sources | frozenset(nest.arrays), set()
 
-    if not (tracked or overlapping) and points >= calling.LARGE and run_with_numpy(nest, sizes, values):
+    if not (tracked or overlapping) and run_with_numpy(nest, sizes, values):
         interpreter.budget.spend(points // calling.POINTS_PER_STEP)
         lost_marks, returned = 0, []
     else:

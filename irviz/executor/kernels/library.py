@@ -12,12 +12,15 @@ from irviz.executor.scalars.formulas import formula_of
 from irviz.executor.spans import is_linear, linear_terms
 from irviz.ir import Dim, Value
 
+FEWEST_POINTS = 2**15
 _POINTS_PER_PRODUCT = 2**32
 _ELEMENTS_PER_MATRIX = 2**22
 
 
 def run_with_numpy(nest: Nest, sizes: Sequence[int], values: Mapping[Value, Any]) -> bool:
     """False, having done nothing, if there is no such routine. The arrays are defined and do not overlap."""
+    if prod(sizes) < FEWEST_POINTS:
+        return False
     ops = [op for op in nest.ops if op.name not in CONSTANTS]
     writes = [access for access in nest.accesses if access.writes]
     reads = {access.value: access for access in nest.accesses if not access.writes}

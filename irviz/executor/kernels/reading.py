@@ -23,7 +23,9 @@ class Counted:
 
     nest: Nest
     bounds: tuple[tuple[AffineExpr, AffineExpr, AffineExpr], ...]
-    """The start, stop and step of each, in the nest's symbols."""
+    """The start, stop and step of each."""
+    symbols: tuple[Value, ...]
+    """Of the bounds."""
 
 
 def destinations(op: Op) -> list[Value]:
@@ -42,7 +44,7 @@ def structured_nest(op: Op) -> Nest | None:
         for array, indexing, argument in zip(arrays, maps, op.body.arguments, strict=False)
         if isinstance(array.type, ShapedType) and argument in used
     ]
-    steps += [Position(each.results[0], each.attributes["dim"]) for each in op.walk() if each.name == "linalg.index"]
+    steps += [Position(each.results[0], each.attributes["dim"]) for each in body if each.name == "linalg.index"]
     writes = zip(outputs, maps[-len(outputs) :], end.operands, strict=True)
     steps += [*body, *(Access(array, indexing.results, value, writes=True) for array, indexing, value in writes)]
     return _if_writable(Nest(op, maps[0].dim_count, tuple(steps)))
@@ -61,8 +63,7 @@ def generating_nest(op: Op) -> Nest | None:
 @_remembered
 def whole_nest(op: Op) -> Nest | None:
     """A loop as it is written, with every index checked where it is used."""
-    inside_linalg = any(inner.name == "linalg.index" for inner in op.walk())
-    return None if inside_linalg else _if_writable(Nest(op, 0, (op,), results=op.results))
+    return _if_writable(Nest(op, 0, (op,), results=op.results))
 
 
 @_remembered
@@ -106,6 +107,9 @@ def counted_nest(op: Op) -> Counted | None:
         body = [inner for inner in body[0].body.ops[:-1] if inner.name not in CONSTANTS]
     if not bounds:
         return None
+    bound_symbols = tuple(symbols)
+    while symbols:  # the kernel is given sizes, and has no use for these
+        del known[symbols.pop()]
 
     steps: list[Step] = [Position(value, each.position) for value, each in known.items() if isinstance(each, Dim)]
     for inner in body:
@@ -119,7 +123,7 @@ def counted_nest(op: Op) -> Counted | None:
                 continue
         steps.append(inner)
     live, unread = _without_unused(steps)
-    return Counted(Nest(op, len(bounds), live, tuple(symbols), unread=unread), tuple(bounds))
+    return Counted(Nest(op, len(bounds), live, tuple(symbols), unread=unread), tuple(bounds), bound_symbols)
 
 
 def _without_unused(steps: list[Step]) -> tuple[tuple[Step, ...], tuple[Access, ...]]:
