@@ -14,7 +14,8 @@ _AS_FLAGS = {
     r"`(via|timeout)=`": r"`--\1`",
     r'`via=None`,(\s+)`"tosa"`(\s+)or(\s+)`"stablehlo"`': r"the default,\1`--via tosa`\2or\3`--via stablehlo`",
     r"`trace\.reproducer\(\)`": "`--reproducer`",
-    r" See trace\.failure\.": "",
+    r"\sSee\strace\.failure\.|:\ssee\strace\.failure": "",
+    r"pass(\s)them(\s)to(\s)check\.": r"give\1them\2with\3--inputs.",
 }
 
 

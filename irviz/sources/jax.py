@@ -7,7 +7,11 @@ import numpy as np
 
 from irviz.errors import SourceError
 from irviz.sources.frameworks import refusing, require
+from irviz.sources.lexing import rewrite
 from irviz.sources.source import Source
+
+# It says how to split a call among devices, in a dialect that the compiler lacks.
+_SHARDING_RULE = r"(?:, )?sdy\.sharding_rule = #sdy\.op_sharding_rule<(?:->|[^>])*>"
 
 
 def from_jax(function: Callable[..., Any], *inputs: Any) -> Source:
@@ -20,4 +24,5 @@ def from_jax(function: Callable[..., Any], *inputs: Any) -> Source:
         examples = tuple(np.array(leaf) for leaf in jax.tree.leaves(inputs))
         lowered = jax.jit(function, keep_unused=True).lower(*inputs)
         outputs = tuple(np.array(leaf) for leaf in jax.tree.leaves(lowered.compile()(*inputs)))
-    return Source(lowered.as_text(debug_info=True), "JAX", examples, outputs)  # the locations name the arguments
+    text = lowered.as_text(debug_info=True)  # the locations name the arguments
+    return Source(rewrite(_SHARDING_RULE, "", text), "JAX", examples, outputs)

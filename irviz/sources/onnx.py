@@ -15,6 +15,9 @@ from irviz.sources.source import Source
 if TYPE_CHECKING:
     from onnx import ModelProto
 
+# At earlier opsets ONNX's evaluator departs from the specification, and a sound import would take the blame.
+_EVALUATED_RIGHT_FROM = {"BatchNormalization": 14, "Softmax": 13, "LogSoftmax": 13, "Hardmax": 13}
+
 
 def read_model(path: Path) -> Source:
     """A `.onnx` file, with the weights that it keeps in files beside it."""
@@ -63,6 +66,9 @@ def _evaluate(serialized: bytes, inputs: Sequence[np.ndarray]) -> tuple[np.ndarr
     from onnx.reference import ReferenceEvaluator
 
     model = onnx.load_from_string(serialized)
+    opset = next((each.version for each in model.opset_import if not each.domain), 0)
+    if any(opset < _EVALUATED_RIGHT_FROM.get(node.op_type, 0) for node in model.graph.node):
+        return None
     weights = {tensor.name for tensor in model.graph.initializer}
     names = [value.name for value in model.graph.input if value.name not in weights]
     try:

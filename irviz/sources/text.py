@@ -78,7 +78,8 @@ def _functions(passage: Passage) -> list[str]:
 
 def _is_whole(passage: Passage) -> bool:
     return any(
-        re.match(r'\s*"?(?:(?:builtin\.)?module|[\w.]*func(?![\w.])|\w+ +@|\w+\.\w+ +(?:\w+ +)*@)', op) for op in passage.ops[:1]
+        re.match(r'\s*"?(?:(?:builtin\.)?module|[\w.]*func(?![\w.])|\w+ +@|\w+\.\w+ +(?:\w+ +)*@)', op)
+        for op in passage.ops[:1]
     )
 
 

@@ -53,7 +53,7 @@ class Failure:
 
     @property
     def _warnings(self) -> list[str]:
-        return warnings(self._explained.module)[:1] if self._explained.in_maps else []
+        return warnings(self._explained.module)[:1] if self._explained.maps_caption else []
 
     @property
     def _heading(self) -> str:
@@ -64,15 +64,20 @@ class Failure:
 
         explained = self._explained
         cut = " ..." if len(self.message) > _LONGEST_MESSAGE else ""
-        return stack(
+        parts = [
             prose(f"✗ {self._heading}", "bad"),
-            explained.cause,
+            prose(
+                explained.cause.replace(f" {explained.maps_caption}", "", 1)
+                if explained.maps_caption
+                else explained.cause
+            ),
             code_picture("\n".join(explained.table), "text") if explained.table else None,
-            f"What to try: {explained.advice}",
+            prose(f"What to try: {explained.advice}"),
             *(prose(f"Also: {warning}", "warn") for warning in self._warnings),
             *self._evidence(),
             folded("The compiler's words", code_picture(self.message[:_LONGEST_MESSAGE] + cut, "text"), opened=True),
-        )
+        ]
+        return replace(stack(*parts), text="\n\n".join(part.text for part in parts if part and part.text))
 
     def _evidence(self) -> list[Picture]:
         from irviz.views.text import text_picture
@@ -81,11 +86,11 @@ class Failure:
         module, marked = explained.module, [op.id for op in explained.ops]
         where = "The input" if module is self._stages[0]._module else f"The IR after {self._stages[-1].name}"
         title = f"{where}, with the op marked ✗" if marked else where
-        text = folded(title, text_picture(module, marked, _LINES_AROUND_THE_OP), opened=not explained.in_maps)
-        if explained.in_maps:
+        text = folded(title, text_picture(module, marked, _LINES_AROUND_THE_OP), opened=not explained.maps_caption)
+        if explained.maps_caption:
             from irviz.views.maps import maps_picture
 
-            return [maps_picture(module, explained.ops[0]), text]
+            return [maps_picture(module, explained.ops[0]), replace(text, text="")]
         if not marked or len(module.ops) > _MOST_OPS_TO_DRAW:
             return [text]
         from irviz.views.graph import graph_picture

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-import irviz
 from irviz.compiler.protocol import Pass, PatternPass
 from irviz.errors import UsageError
 from irviz.trace.stage import Stage
@@ -46,7 +45,7 @@ def write_reproducer(trace: "Trace", verdict: Verdict | None) -> str:
     else:
         raise UsageError(f"There is no pass to report. The verdict is {verdict.outcome!r}: {verdict.explanation}")
     versions = (
-        f"torch-mlir {version('torch-mlir')}, irviz {irviz.__version__}, NumPy {np.__version__}, "
+        f"torch-mlir {version('torch-mlir')}, irviz {version('irviz')}, NumPy {np.__version__}, "
         f"Python {platform.python_version()}, {platform.system()} {platform.machine()}"
     )
     return "\n\n".join([*sections, "### Versions", versions]) + "\n"

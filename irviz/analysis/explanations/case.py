@@ -20,8 +20,8 @@ class Explanation:
     ops: tuple[Op, ...] = ()
     table: tuple[str, ...] = ()
     """Lines that show the cause when set in columns."""
-    in_maps: bool = False
-    """Whether the indexing maps of the first op show it."""
+    maps_caption: str = ""
+    """If the first op's indexing maps show the cause: the part of `cause` that their picture says too."""
 
     def __str__(self) -> str:
         return f"{self.cause}\n\nWhat to try: {self.advice}"
@@ -43,6 +43,10 @@ class Case:
     @property
     def module(self) -> Module:
         return self.modules[-1]
+
+    @property
+    def has_routes(self) -> bool:
+        return not {"torch", "onnx"}.isdisjoint(self.source.dialects)
 
     @cached_property
     def ops(self) -> tuple[Op, ...]:

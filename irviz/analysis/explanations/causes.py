@@ -69,14 +69,14 @@ def _invalid_ir(case: Case) -> Explanation:
             f"Run `tosa-infer-shapes` before `{name}`: it carries the known sizes through to the results. TOSA lets a "
             "region yield more exact sizes than its op declares, and `scf` does not."
         )
-    elif found.in_maps or found.advice == _READ_THE_MESSAGE:
+    elif found.maps_caption or found.advice == _READ_THE_MESSAGE:
         advice = sentences(
             found.advice, "As the pass wrote this op, the fix belongs there: `trace.reproducer()` writes the report."
         )
     else:
         advice = (
             f"A pass should refuse an op rather than leave invalid IR, so `{name}` has a bug, and `trace.reproducer()` "
-            "writes the report. To get round it, try other dtypes or sizes, or another route (`via=`)."
+            f"writes the report. To get round it, try other dtypes or sizes{', or another route (`via=`)' * case.has_routes}."
         )
     return replace(found, cause=sentences(found.cause, made), advice=advice)
 

@@ -74,7 +74,7 @@ def left_over(case: Case) -> Explanation:
         "The pass rewrites the ops that it has a pattern for, and passes over the rest in silence.",
         *(fact for fact, _ in suspicions),
     )
-    advice = sentences(_ways_round(case, suspicions), "The stages up to here still run: `trace.check()` compares them.")
+    advice = sentences(_ways_round(case, suspicions), "The stages up to here still run, and can be checked.")
     return Explanation(cause, advice, case.module, case.ops)
 
 
@@ -166,12 +166,11 @@ def _suspicions(case: Case, op: Op) -> Iterator[Suspicion]:
 
 
 def _ways_round(case: Case, suspicions: list[Suspicion]) -> str:
-    has_routes = any(dialect in _CONVERTERS for dialect in case.source.dialects)
     before_routes_part = any(op.dialect == "onnx" for op in case.module.ops)
     return sentences(
         *(test for _, test in suspicions),
         'Another route may have the pattern: `via=None`, `"tosa"` or `"stablehlo"`.'
-        if has_routes and not before_routes_part
+        if case.has_routes and not before_routes_part
         else "",
         "You can write the op with simpler ones, or supply the missing pattern with `irviz.pattern`.",
     )

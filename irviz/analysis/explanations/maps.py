@@ -29,7 +29,7 @@ def indexing_map(module: Module, op: Op) -> Explanation | None:
         f"{f'{subject}: ' if subject else ''}{fault.headline}. `{op.name}` runs nested loops d0, d1, ..., and an "
         f"indexing map says which element of an operand each step uses. {fault.detail}"
     )
-    return Explanation(cause, _advice(indexing, fault), module, (op,), in_maps=True)
+    return Explanation(cause, _advice(indexing, fault), module, (op,), maps_caption=fault.detail)
 
 
 def _declared(operand: Operand, axis: int) -> int | None:

@@ -82,7 +82,11 @@ def signature(op: Op) -> str:
 
     def tensors(values: Sequence[Value]) -> str:
         types = [f"`{value.type}`" for value in values if isinstance(value.type, ShapedType)]
-        return f"{count_of(len(types), 'value')} of type {types[0]}" if types[1:] and len(set(types)) == 1 else listed(types[:4])
+        return (
+            f"{count_of(len(types), 'value')} of type {types[0]}"
+            if types[1:] and len(set(types)) == 1
+            else listed(types[:4])
+        )
 
     taken, given = tensors(op.operands), tensors(op.results)
     return " and ".join([*([f"takes {taken}"] if taken else []), *([f"gives {given}"] if given else [])])

@@ -1,0 +1,65 @@
+"""The command in a bug report is run as a maintainer would run it."""
+
+import os
+import re
+import subprocess
+import sys
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import irviz
+from irviz.errors import UsageError
+from tests.corpus import CASES
+
+PROGRAMS = files("irviz.course") / "programs"
+
+
+def run_command(report, folder):
+    command = re.search(r"^(`{3,})sh\n(.*?)\n\1$", report, re.DOTALL | re.MULTILINE)[2]
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    environment = {**os.environ, "PATH": path, "TMPDIR": str(folder)}
+    done = subprocess.run(
+        ["sh", "-c", f"ulimit -c 0\n{command}"], cwd=folder, env=environment, capture_output=True, text=True
+    )
+    return done.stdout + done.stderr
+
+
+def test_a_wrong_answer_whose_ir_holds_awkward_text(tmp_path):
+    awkward = r"it's $(touch planted) `touch planted` ```` \22 \\ \0AEOF\0A"
+    program = CASES["tl-u8-div-255"]["program"].replace(" {\n", f' attributes {{my.note = "{awkward}"}} {{\n', 1)
+    assert "planted" in program
+    trace = irviz.lower(program)
+    trace.check(np.array([200, 1, 2, 3], np.uint8), rtol=0.125)
+    report = trace.reproducer()
+    for part in ("`convert-torch-to-linalg` changes the answer", "[200,   1,", "0.784", "-0.219", "torch-mlir 2026"):
+        assert part in report
+    output = run_command(report, tmp_path)
+    assert "arith.sitofp" in output
+    assert "differs: convert-torch-to-linalg" in output
+    assert "rtol=0.125" in output
+    assert list(tmp_path.rglob("planted")) == []
+
+
+@pytest.mark.parametrize(
+    ("program", "options", "shown"),
+    [
+        (PROGRAMS / "prelu.mlir", {}, "to be 3, but found 4"),
+        (PROGRAMS / "uint8_floor_divide.mlir", {}, "dstOriginalDtype"),
+        (PROGRAMS / "pasted_error.txt", {}, "to be 7, but found 5"),
+        (PROGRAMS / "i1_logical_and.mlir", {}, "stablehlo.dynamic_broadcast_in_dim"),
+        (CASES["al-rescale-i64"]["program"], {}, "type of yield operand"),  # a pass that torch-mlir-opt lacks
+        (CASES["tl-i8-matmul"]["program"], {}, "Segmentation fault"),
+        (CASES["ol-pad-wrap"]["program"], {"timeout": 1}, "Timeout"),
+    ],
+    ids=["verifier", "legalize", "input", "leftover", "tosa", "crash", "timeout"],
+)
+def test_a_failed_lowering(tmp_path, program, options, shown):
+    assert shown in run_command(irviz.lower(program, **options).reproducer(), tmp_path)
+
+
+def test_there_is_no_report_without_a_fault():
+    with pytest.raises(UsageError, match="no pass to report"):
+        irviz.lower(PROGRAMS / "i1_convert.mlir").reproducer()
