@@ -82,7 +82,9 @@ def judge(case: Any) -> Outcome:
         except irviz.IrvizError as error:
             statuses.append((stage.name, f"{type(error).__name__}: {error}"))
     jit_agrees = None
-    if statuses[-1][1] == "wrong":
+    if statuses[-1][1] == "wrong" and "is random" in statuses[0][1]:
+        statuses[-1] = (stages[-1].name, statuses[0][1])  # it draws other numbers than ONNX did, which is no fault
+    elif statuses[-1][1] == "wrong":
         try:
             by_jit = run_jit(stages[-1].text, case.model.graph.name, inputs)
             jit_agrees = same(results, [got.view(ours.dtype) for got, ours in zip(by_jit, results, strict=True)])

@@ -173,6 +173,10 @@ def classifying(d, space):
     return [scores, targets, d.maybe(d.positive(classes)), d.int(0, 2), d.one(-100, 1)]
 
 
+def probabilities(d):
+    return [d.positive(2, 3) / 2, d.positive(2, 3) / 2, d.maybe(d.positive(3))]
+
+
 def attending(d):
     heads, causal = d.one(2, 4), d.chance(0.3)
     query, key, value = d.tensor(2, heads, 3, 4), d.tensor(2, 2, 5, d.near(4)), d.tensor(2, 2, 5, 4)
@@ -317,6 +321,17 @@ cases(
 )
 cases(
     {
+        "linalg_norm": lambda d: [d.tensor(3, 4), d.one(None, 1, 2, -1, inf), d.one(None, [0], [1, 0])],
+        "trace": lambda d: [d.ranked(2, 2)],
+        "addbmm": lambda d: with_bias(d, *matrices(d, 2)),
+        "renorm": lambda d: [d.ranked(2), d.int(1, 3), d.dim(), 2.5],
+        "rrelu": lambda d: [d.x, 0.125, 0.5, False, None],
+        "binary_cross_entropy": lambda d: [*probabilities(d), d.int(0, 2)],
+        "binary_cross_entropy_with_logits": lambda d: [*probabilities(d), d.maybe(d.positive(3)), d.int(0, 2)],
+        "max_unpool2d": lambda d: [d.tensor(1, 2, 2), d.random.permutation(12)[:4].reshape(1, 2, 2), [3, 4]],
+        "max_unpool3d": lambda d: [d.tensor(2, 1, 1, 1), d.indices(8, 2, 1, 1, 1), [2] * 3, [2] * 3, [0] * 3],
+        "im2col": lambda d: [image(d, 2), d.ints(2, 1, 3), d.ints(2, 1, 2), d.ints(2, 0, 2), d.ints(2, 1, 3)],
+        "col2im": lambda d: [d.tensor(2, 8, d.near(15)), [4, 5], [2, 2], [1, 2], [0, 1], [1, 1]],
         "linalg_det": lambda d: [d.tensor(2, 3, 3)],
         "native_layer_norm layer_norm": layer_norming,
         "rms_norm": lambda d: layer_norming(d)[:3],

@@ -97,6 +97,13 @@ def dropout(x: Array, probability: float, training: bool) -> Array:
     return x
 
 
+@elementwise("rrelu", floats=True)
+def rrelu(x: Array, lower: Number, upper: Number, training: bool, generator: None) -> Array:
+    if training:
+        raise CannotRun("rrelu in training is random, so no two runs can be compared")
+    return np.where(x > 0, x, x * (lower + upper) / 2)
+
+
 @aten("native_dropout")
 def native_dropout(x: Array, probability: float, training: bool | None) -> tuple[Array, Array]:
     return dropout(x, probability, training is not False), np.ones(x.shape, bool)

@@ -68,7 +68,7 @@ def arange(start: Number, stop: Number, step: Number, code: int | None, *rest: A
     legal = step and isfinite(stop - start) and (stop - start) * step >= 0
     require(legal, "arange cannot get from {} to {} in steps of {}", start, stop, step)
     whole = common_dtype(start, stop, step) != FLOAT32
-    (count,) = allocatable([-((start - stop) // step) if whole else ceil((stop - start) / step)])  # type: ignore[list-item]
+    (count,) = allocatable([-((start - stop) // step) if whole else ceil((stop - start) / step)])
     return cast(start + step * np.arange(count), chosen(code, result_type, INT64 if whole else FLOAT32))
 
 

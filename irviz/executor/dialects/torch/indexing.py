@@ -86,7 +86,7 @@ def gather(x: Array, dim: int, positions: Array, sparse_gradient: bool = False) 
     fits = wanted.ndim == source.ndim and all(np.delete(np.less_equal(wanted.shape, source.shape), axis))
     require(fits, "indices {} need the rank of {} and, but for axis {}, no greater size", positions, x, axis)
     require_in_range(wanted, source.shape[axis], axis, from_the_end=False)
-    grid = list(np.indices(wanted.shape, sparse=True))
+    grid: list[Array] = list(np.indices(wanted.shape, sparse=True))
     grid[axis] = cast(wanted, INT64)
     return source[tuple(grid)].reshape(positions.shape)
 
@@ -124,7 +124,7 @@ def one_hot(x: Array, classes: int) -> Array:
 
 def triangle(x: Array, diagonal: int, lower: bool) -> Array:
     require(x.ndim >= 2, "a triangle is taken from a matrix, but this tensor is {}", x)
-    rows, columns = np.indices(x.shape[-2:], sparse=True)
+    rows, columns = np.ogrid[: x.shape[-2], : x.shape[-1]]
     return np.where(columns - rows <= diagonal if lower else columns - rows >= diagonal, x, cast(0, x.dtype))
 
 

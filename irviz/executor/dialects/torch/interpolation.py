@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import reduce
 from itertools import product
 from typing import Any
 
@@ -70,7 +71,7 @@ def interpolate(
         else:
             rows = np.moveaxis(result, axis, -1)
             terms = (rows.take(places, -1, mode="clip") * weights for places, weights in neighbours(kind, coordinates))
-            result = np.moveaxis(sum(terms), -1, axis)
+            result = np.moveaxis(reduce(np.add, terms), -1, axis)
     return cast(result, x.dtype)
 
 
@@ -105,7 +106,7 @@ def grid_sample(x: Array, grid: Array, mode: int, padding: int, align: bool) -> 
             coordinates = brought_in(coordinates, size, padding, align)
             taps = [(np.rint(coordinates), np.ones(()))] if mode == 1 else neighbours("linear", coordinates)
         reads.append([(cast(at, INT64).clip(0, size - 1), weight * ((at >= 0) & (at < size))) for at, weight in taps])
-    batch = np.indices(grid.shape[:-1], sparse=True)[0]
+    batch = np.arange(len(x)).reshape(-1, *[1] * (x.ndim - 2))
     for corner in product(*reads):
         places, weights = zip(*corner, strict=True)
         weight = np.prod(weights, axis=0)[..., None]

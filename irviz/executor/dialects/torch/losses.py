@@ -5,7 +5,7 @@ import numpy as np
 from irviz.executor.dialects.torch.dtypes import Array, cast, common_dtype, to_working
 from irviz.executor.dialects.torch.elementwise import promote
 from irviz.executor.dialects.torch.indexing import gather
-from irviz.executor.dialects.torch.normalization import log_softmax, per_channel
+from irviz.executor.dialects.torch.normalization import affine, log_softmax, per_channel
 from irviz.executor.dialects.torch.registry import aten
 from irviz.executor.primitives.sizes import require
 
@@ -24,6 +24,27 @@ def squared_error(x: Array, target: Array, reduction: int) -> Array:
 def absolute_error(x: Array, target: Array, reduction: int) -> Array:
     errors = np.subtract(*map(to_working, promote(x, target)))
     return cast(summarized(np.abs(errors), reduction, errors.size), common_dtype(x, target))
+
+
+def binary_loss(
+    x: Array, of_true: Array, of_false: Array, target: Array, weight: Array | None, reduction: int
+) -> Array:
+    """From the logarithms of the probabilities of true and of false."""
+    require(x.shape == target.shape, "the input {} and the target {} must have one shape", x, target)
+    losses = -affine(to_working(target) * of_true + (1 - to_working(target)) * of_false, weight, None)
+    return cast(summarized(losses, reduction, losses.size), x.dtype)
+
+
+@aten("binary_cross_entropy")
+def binary_cross_entropy(x: Array, target: Array, weight: Array | None, reduction: int) -> Array:
+    of_true, of_false = np.maximum([np.log(to_working(x)), np.log1p(-to_working(x))], -100)
+    return binary_loss(x, of_true, of_false, target, weight, reduction)
+
+
+@aten("binary_cross_entropy_with_logits")
+def from_logits(x: Array, target: Array, weight: Array | None, weight_of_true: Array | None, reduction: int) -> Array:
+    of_true, of_false = -np.logaddexp(0, [-to_working(x), to_working(x)])
+    return binary_loss(x, affine(of_true, weight_of_true, None), of_false, target, weight, reduction)
 
 
 @aten("nll_loss_forward nll_loss2d_forward")

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from irviz.executor.dialects.torch.checks import axes_of
-from irviz.executor.dialects.torch.dtypes import CODES, FLOAT32, Array, cast, dtype_named, to_working
+from irviz.executor.dialects.torch.checks import axes_of, axis_of
+from irviz.executor.dialects.torch.dtypes import CODES, FLOAT32, Array, Number, cast, dtype_named, to_working
 from irviz.executor.dialects.torch.reductions import mean, norm
 from irviz.executor.dialects.torch.registry import aten, table
 from irviz.executor.primitives.sizes import require
@@ -111,6 +111,14 @@ def instance_norm(
     if own:
         return group_norm(x, x.shape[1], weight, bias, eps)[0]
     return batch_norm(x, weight, bias, centre, variance, False, momentum, eps)[0]
+
+
+@aten("renorm")
+def renorm(x: Array, order: Number, dim: int, limit: Number) -> Array:
+    """Scale down each slice along `dim` whose norm is past the limit."""
+    others = [axis for axis in range(x.ndim) if axis != axis_of(x, dim)]
+    sizes = norm(to_working(x), order, others, keepdim=True)
+    return cast(x * np.where(sizes > limit, limit / (sizes + 1e-7), 1), x.dtype)
 
 
 @aten("cosine_similarity")

@@ -9,6 +9,7 @@ import numpy as np
 
 from irviz.executor.dialects.torch.convolution import per_axis
 from irviz.executor.dialects.torch.dtypes import INT64, Array, cast, working
+from irviz.executor.dialects.torch.indexing import scatter, written
 from irviz.executor.dialects.torch.registry import aten
 from irviz.executor.primitives.sizes import allocatable, require
 from irviz.executor.primitives.windows import spread
@@ -93,6 +94,33 @@ def average_pool(rank: int, x: Array, kernel: Any, strides: Any, padding: Any, c
     # PyTorch's op has no dilations, so ONNX's lowering lists them after the strides.
     strides, dilations = (strides[:rank], strides[rank:]) if len(strides) == 2 * rank else (strides, [1])
     return averaged(x, sliding(x, rank, kernel, strides, padding, dilations, ceil), *counting)
+
+
+@aten("max_unpool2d max_unpool3d")
+def unpool(x: Array, origins: Array, sizes: list[int], *strides_and_padding: Any) -> Array:
+    """Put each element back where max pooling found it, among zeros."""
+    require(x.shape == origins.shape, "the input {} and its indices {} must have one shape", x, origins)
+    planes = x.shape[: -len(sizes)]
+    zeros = np.zeros(allocatable([*planes, prod(sizes)]), x.dtype)
+    return scatter(zeros, -1, origins.reshape(*planes, -1), x.reshape(*planes, -1)).reshape(*planes, *sizes)
+
+
+@aten("im2col")
+def patches(x: Array, kernel: list[int], dilations: list[int], padding: list[int], strides: list[int]) -> Array:
+    """A column for each window, holding all its channels."""
+    rows, columns = sliding(x, 2, kernel, strides, padding, dilations, ceil=False)
+    boxes = gathered(gathered(x, -2, rows, cast(0, x.dtype)), -3, columns, cast(0, x.dtype))
+    count = len(rows.positions) * len(columns.positions)
+    return np.einsum("...chiwj->...cijhw", boxes).reshape(*x.shape[:-3], -1, count)
+
+
+@aten("col2im")
+def sum_of_patches(x: Array, sizes: list[int], kernel: list[int], *settings: list[int]) -> Array:
+    """Add each element to the place that im2col would take it from."""
+    shape = allocatable([*x.shape[:-2], x.shape[-2] // prod(kernel), *sizes])
+    places = patches(np.arange(1, prod(shape) + 1).reshape(shape), kernel, *settings)  # 0 is the padding
+    require(places.shape == x.shape, "the windows of a {} image make {}, but the input is {}", sizes, places, x)
+    return written(np.zeros(prod(shape) + 1, x.dtype), places, x, "add")[1:].reshape(shape)
 
 
 def register_pools(rank: int) -> None:

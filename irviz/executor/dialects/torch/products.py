@@ -62,6 +62,12 @@ def add_product(bias: Array, x: Array, y: Array, beta: Number, alpha: Number) ->
     return cast(cast(alpha, bias.dtype) * product + (cast(beta, bias.dtype) * bias if beta else 0), x.dtype)
 
 
+@aten("addbmm")
+def add_products(bias: Array, x: Array, y: Array, beta: Number, alpha: Number) -> Array:
+    """The sum of a batch of products is one product, of the matrices laid side by side."""
+    return add_product(bias, np.concatenate(x, axis=1), np.concatenate(y, axis=0), beta, alpha)
+
+
 @aten("linear")
 def linear(x: Array, weight: Array, bias: Array | None) -> Array:
     fits = x.ndim and weight.ndim and x.shape[-1] == weight.shape[-1]
@@ -108,7 +114,7 @@ def attention(
         key, value = (np.repeat(x, query.shape[-3] // x.shape[-3], axis=-3) for x in (key, value))
     scores = matmul(to_working(query), key.mT) * (query.shape[-1] ** -0.5 if scale is None else scale)
     if causal:
-        scores = np.where(np.tri(*scores.shape[-2:], dtype=bool), scores, -np.inf)
+        scores = np.where(np.tri(*scores.shape[-2:]) == 1, scores, -np.inf)
     if mask is not None:
         mask = broadcast_to(mask, scores.shape)
         scores = np.where(mask, scores, -np.inf) if mask.dtype == bool else scores + to_working(mask)

@@ -119,6 +119,15 @@ def norm(x: Array, order: Number | None, dims: Dims = None, keepdim: bool = Fals
     return cast(total(sizes**order, dims, keepdim) ** (1 / order), dtype)
 
 
+@aten("linalg_norm")
+def vector_or_matrix_norm(x: Array, order: Number | None, dims: Dims, keepdim: bool, code: int | None) -> Array:
+    axes = reduced_axes(x, dims)
+    if order is None or len(axes) == 1:
+        return norm(x, order, dims, keepdim, code)
+    require(len(axes) == 2, "a norm is of a vector or a matrix, not of dims {} of {}", dims or "all", x)
+    return cast(np.linalg.norm(cast(x, FLOAT64), order, (axes[0], axes[1]), keepdim), dtype_named(code, x.dtype))
+
+
 def running(combine: np.ufunc, x: Array, dim: int, code: int | None) -> Array:
     x, dtype = accumulated(x, code)
     wide = FLOAT64 if is_float(dtype) else dtype
@@ -145,6 +154,7 @@ table(
         "any any.dim any.dims": lambda x, *options: truth(np.any, x, *options),
         "count_nonzero count_nonzero.dim_IntList": lambda x, dims: total(np.asarray(x != 0), dims),
         "frobenius_norm.dim": lambda x, dims, keepdim: norm(x, 2, dims, keepdim),
+        "trace": lambda x: total(np.diagonal(x), None),
         "cumsum": lambda x, dim, code: running(np.add, x, dim, code),
         "cumprod": lambda x, dim, code: running(np.multiply, x, dim, code),
         "logcumsumexp": lambda x, dim: running(np.logaddexp, x, dim, None),

@@ -17,7 +17,7 @@ from irviz.ir.types import is_float
 SCALAR_KINDS = {"!torch.int": int, "!torch.float": float, "!torch.bool": bool}
 
 
-def nonzero(divisor: Number) -> Number:
+def nonzero(divisor: int) -> int:
     require(divisor, "an integer is divided by zero")
     return divisor
 

@@ -28,7 +28,8 @@ def along(x: Array, dim: int, index: Any) -> Array:
 
 @aten("slice.Tensor")
 def sliced(x: Array, dim: int, start: int | None, stop: int | None, step: int) -> Array:
-    require(step > 0, "a slice's step must be positive, but it is {}", step)
+    """PyTorch has no negative steps. ONNX's lowering uses them, and means what Python does."""
+    require(step, "a slice's step cannot be 0")
     return along(x, dim, slice(start, stop, step))
 
 

@@ -98,7 +98,7 @@ def repeat_interleave(x: Array, times: Any, dim: int | None, output_size: int | 
 @aten("roll")
 def roll(x: Array, shifts: list[int], dims: list[int]) -> Array:
     require(len(shifts) == max(len(dims), 1), "roll wants a shift for each of dims {}, but has {}", dims, shifts)
-    return np.roll(x, shifts, [axis_of(x, dim) for dim in dims] or None)  # type: ignore[arg-type]
+    return np.roll(x, shifts, [axis_of(x, dim) for dim in dims] or None)
 
 
 @aten("diagonal")
