@@ -30,7 +30,7 @@ _TO_LLVM = (
     "convert-ub-to-llvm,reconcile-unrealized-casts"
 )
 
-# LLVM calls this even to move a bf16 about, and older C libraries lack it. The result is a float register's low half.
+# LLVM calls these even to move a bf16 about, and older C libraries lack them. A result is a register's low half.
 _BF16_RUNTIME = """
 llvm.func @__truncsfbf2(%x: f32) -> f32 {
   %bits = llvm.bitcast %x : f32 to i32
@@ -43,6 +43,23 @@ llvm.func @__truncsfbf2(%x: f32) -> f32 {
   %rounded = llvm.add %bits, %bias : i32
   %high = llvm.lshr %rounded, %sixteen : i32
   %register = llvm.bitcast %high : i32 to f32
+  llvm.return %register : f32
+}
+// By way of an f32 that is rounded to odd, so that rounding twice does no harm.
+llvm.func @__truncdfbf2(%x: f64) -> f32 {
+  %near = llvm.fptrunc %x : f64 to f32
+  %back = llvm.fpext %near : f32 to f64
+  %size = llvm.intr.fabs(%x) : (f64) -> f64
+  %near_size = llvm.intr.fabs(%back) : (f64) -> f64
+  %grew = llvm.fcmp "ogt" %near_size, %size : f64
+  %inexact = llvm.fcmp "one" %back, %x : f64
+  %step = llvm.zext %grew : i1 to i32
+  %sticky = llvm.zext %inexact : i1 to i32
+  %bits = llvm.bitcast %near : f32 to i32
+  %cut = llvm.sub %bits, %step : i32
+  %odd = llvm.or %cut, %sticky : i32
+  %float = llvm.bitcast %odd : i32 to f32
+  %register = llvm.call @__truncsfbf2(%float) : (f32) -> f32
   llvm.return %register : f32
 }"""
 
@@ -80,7 +97,8 @@ def compile_jit(text, entry, opt_level=0):
         PassManager.parse(f"builtin.module({_TO_LLVM})").run(module.operation)
         if "bf16" in text:
             runtime = ir.Module.parse(_BF16_RUNTIME)
-            runtime.body.operations[0].clone(ip=ir.InsertionPoint(module.body))
+            for helper in runtime.body.operations:
+                helper.clone(ip=ir.InsertionPoint(module.body))
         engine = ExecutionEngine(module, opt_level=opt_level)
         engine.lookup(entry)
     return _Compiled(engine, entry, inputs, outputs)
