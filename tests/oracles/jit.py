@@ -30,8 +30,8 @@ _TO_LLVM = (
     "convert-ub-to-llvm,reconcile-unrealized-casts"
 )
 
-# LLVM calls these even to move a bf16 about, and older C libraries lack them. A result is a register's low half.
-_BF16_RUNTIME = """
+# LLVM calls these to make 16-bit floats, and older C libraries lack them. A bf16 is a float register's low half.
+_NARROWING_RUNTIME = """
 llvm.func @__truncsfbf2(%x: f32) -> f32 {
   %bits = llvm.bitcast %x : f32 to i32
   %sixteen = llvm.mlir.constant(16 : i32) : i32
@@ -45,8 +45,8 @@ llvm.func @__truncsfbf2(%x: f32) -> f32 {
   %register = llvm.bitcast %high : i32 to f32
   llvm.return %register : f32
 }
-// By way of an f32 that is rounded to odd, so that rounding twice does no harm.
-llvm.func @__truncdfbf2(%x: f64) -> f32 {
+// An f64 is narrowed by way of this, so that rounding twice does no harm.
+llvm.func @rounded_to_odd(%x: f64) -> f32 {
   %near = llvm.fptrunc %x : f64 to f32
   %back = llvm.fpext %near : f32 to f64
   %size = llvm.intr.fabs(%x) : (f64) -> f64
@@ -59,6 +59,15 @@ llvm.func @__truncdfbf2(%x: f64) -> f32 {
   %cut = llvm.sub %bits, %step : i32
   %odd = llvm.or %cut, %sticky : i32
   %float = llvm.bitcast %odd : i32 to f32
+  llvm.return %float : f32
+}
+llvm.func @__truncdfhf2(%x: f64) -> f16 {
+  %float = llvm.call @rounded_to_odd(%x) : (f64) -> f32
+  %half = llvm.fptrunc %float : f32 to f16
+  llvm.return %half : f16
+}
+llvm.func @__truncdfbf2(%x: f64) -> f32 {
+  %float = llvm.call @rounded_to_odd(%x) : (f64) -> f32
   %register = llvm.call @__truncsfbf2(%float) : (f32) -> f32
   llvm.return %register : f32
 }"""
@@ -95,8 +104,8 @@ def compile_jit(text, entry, opt_level=0):
         PassManager.parse(f"builtin.module({before})").run(module.operation)
         _replace_badly_lowered_math(module)
         PassManager.parse(f"builtin.module({_TO_LLVM})").run(module.operation)
-        if "bf16" in text:
-            runtime = ir.Module.parse(_BF16_RUNTIME)
+        if "f16" in text:
+            runtime = ir.Module.parse(_NARROWING_RUNTIME)
             for helper in runtime.body.operations:
                 helper.clone(ip=ir.InsertionPoint(module.body))
         engine = ExecutionEngine(module, opt_level=opt_level)
