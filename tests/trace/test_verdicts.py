@@ -76,6 +76,23 @@ def test_the_first_wrong_op_is_found_in_the_middle_of_a_program():
     )
 
 
+def test_a_sort_is_blamed_for_the_comparison_in_its_region():
+    body = """%axis = torch.constant.int 0
+        %no = torch.constant.bool false
+        %y, %order = torch.aten.sort %x, %axis, %no
+            : !torch.vtensor<[2],ui8>, !torch.int, !torch.bool -> !torch.vtensor<[2],ui8>, !torch.vtensor<[2],si64>"""
+    verdict = irviz.lower(torch_program(body, "[2],ui8", result="[2],ui8")).check([3, 200])
+    assert (verdict.culprit, verdict.op) == ("convert-torch-to-tmtensor", "tm_tensor.sort")
+    assert "read the uint8 200 as -56" in verdict.explanation
+
+
+def test_an_op_with_a_scalar_operand_is_named():
+    body = """%c = torch.constant.int -2
+        %y = torch.aten.remainder.Scalar %x, %c : !torch.vtensor<[2],f32>, !torch.int -> !torch.vtensor<[2],f32>"""
+    verdict = irviz.lower(torch_program(body, "[2],f32", result="[2],f32"), via="stablehlo").check([3, 4])
+    assert "chlo.broadcast_remainder(3, -2) = 1" in verdict.explanation
+
+
 def test_a_difference_that_a_later_pass_undoes_is_shown_but_not_blamed():
     verdict = check_case("ol-prelu-last-axis")
     assert (verdict.outcome, verdict.culprit) == ("agrees", None)

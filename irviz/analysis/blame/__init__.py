@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import takewhile
 
+import numpy as np
+
 from irviz.analysis.blame.cells import misread_cell
 from irviz.analysis.blame.locating import Fault, first_fault
 from irviz.analysis.blame.slicing import Slice, slice_of
@@ -87,7 +89,9 @@ def _forgotten_attribute(fault: Fault) -> str:
     given = [operand for op in fault.suspects for operand in fault.after.recording.operands(op) or ()]
     given += [value for op in fault.suspects for inner in op.walk() for value in inner.attributes.values()]
     numbers = {
-        number_text(value) for value in given if isinstance(value, int | float) or getattr(value, "size", 0) == 1
+        number_text(np.ravel(value)[0])
+        for value in given
+        if isinstance(value, int | float | np.generic | np.ndarray) and np.size(value) == 1
     }
     for name, value in fault.source.attributes.items():
         if isinstance(value, float) and value not in (0, 1) and number_text(value) not in numbers:

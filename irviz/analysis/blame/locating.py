@@ -134,6 +134,7 @@ def _stand_ins(after: Side, heirs: list[Op], expected: np.ndarray) -> list[tuple
         (value, same_bits_as(actual, expected.dtype))
         for value in exported
         if (actual := after.array(value)) is not None
-        and (actual.shape, actual.itemsize) == (expected.shape, expected.itemsize)
+        and actual.shape == expected.shape
+        and (actual.dtype == expected.dtype or {actual.dtype.kind, expected.dtype.kind} <= {"i", "u"})
         and after.recording.undefined(value) is None
     ]

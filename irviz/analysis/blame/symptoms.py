@@ -19,7 +19,7 @@ _PREDICATES = {
 # In arith the op says how it reads a sign bit. TOSA's integers are all signed, which matters only to these ops.
 _READS_SIGNED = re.compile(
     r"arith\.(\w+si|sitofp|index_cast|cmpi s..)$|math\.absi|"
-    r"(tosa|stablehlo|chlo)\.(broadcast_)?(cast|convert|greater|compare|m(ax|in)imum|clamp|abs|sign|argmax|"
+    r"(tosa|stablehlo|chlo)\.(broadcast_)?(cast|convert|greater|compare|m(ax|in)imum|clamp|abs|negate|sign|argmax|"
     r"reduce_m|intdiv|divide|remainder|arithmetic_right|matmul|dot|max_pool)"
 )
 _READS_UNSIGNED = re.compile(r"arith\.(\w+ui|uitofp|cmpi u..)$")
@@ -62,7 +62,9 @@ def first_symptom(fault: Fault, steps: Sequence[Step]) -> tuple[Op, str] | None:
 
 
 def _misread_sign(step: Step, source_dtypes: set[np.dtype]) -> str | None:
-    name = name_of(step.op)
+    # A sort or a reduce reads its elements with the ops of its region.
+    names = [name_of(op) for op in step.op.walk()]
+    name = next((name for name in names if _READS_SIGNED.match(name) or _READS_UNSIGNED.match(name)), names[0])
     for operand in step.operands:
         if (
             operand.dtype == np.bool_
