@@ -58,6 +58,6 @@ def _schemas() -> dict[str, tuple[str, dict[str, Any]]]:
 
     default_domain_last = sorted(onnx.defs.get_all_schemas(), key=lambda schema: schema.domain, reverse=True)
     return {
-        schema.name: (schema.domain, {name: attribute.type.value for name, attribute in schema.attributes.items()})
+        schema.name: (schema.domain, {name: attribute.type for name, attribute in schema.attributes.items()})
         for schema in default_domain_last
     }

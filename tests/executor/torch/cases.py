@@ -286,6 +286,7 @@ cases(
             d.partner(d.one(*INTEGERS)),
         ],
         "sym_constrain_range sym_constrain_range_for_size": lambda d: [d.int(0, 6), d.maybe(1), d.maybe(4)],
+        "eq ne": lambda d: [d.int(0, 2), d.one(1, 2.0)],
         "Float.str": lambda d: [d.one("1.5", "-2")],
         "join": lambda d: [", ", ["a", "b"]],
         "__contains__.str_list": lambda d: [["cpu", "a"]],

@@ -115,6 +115,12 @@ def test_a_division_declared_to_give_integers_truncates_exactly():
     assert quotients.tolist() == [-3, 2**62 + 1]
 
 
+def test_a_negative_step_slices_backwards_as_onnx_means():
+    body = """%back = torch.constant.int -2
+      %y = torch.aten.slice.Tensor %x, %1, %5, %none, %back : T, INT, INT, NONE, INT -> T"""
+    assert run("(%x: T) -> T", body, X).tolist() == [[2, 0], [5, 3]]
+
+
 def test_a_quantised_product_counts_from_the_zero_points():
     body = """
       %scale = torch.constant.float 0.5

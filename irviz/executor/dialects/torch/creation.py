@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from irviz.executor.dialects.torch.checks import broadcast_to, fitted, in_declared_rank
-from irviz.executor.dialects.torch.dtypes import FLOAT32, INT64, Array, Number, cast, common_dtype, dtype_named
+from irviz.executor.dialects.torch.dtypes import CODES, FLOAT32, INT64, Array, Number, cast, common_dtype, dtype_named
 from irviz.executor.dialects.torch.registry import aten, table
 from irviz.executor.interpreter import Interpreter
 from irviz.executor.primitives.sizes import allocatable, require
@@ -65,6 +65,8 @@ register_empty("new_empty_strided", lambda x, shape, strides, code, *rest: (shap
 
 @aten("arange.start_step")
 def arange(start: Number, stop: Number, step: Number, code: int | None, *rest: Any, result_type: ShapedType) -> Array:
+    if code == CODES[INT64]:
+        start, stop, step = int(start), int(stop), int(step)
     legal = step and isfinite(stop - start) and (stop - start) * step >= 0
     require(legal, "arange cannot get from {} to {} in steps of {}", start, stop, step)
     whole = common_dtype(start, stop, step) != FLOAT32

@@ -78,7 +78,7 @@ def cast(value: Any, dtype: np.dtype) -> Array:
 
 def to_compute_with(operand: Array | Number, dtype: np.dtype) -> Array:
     """An operand of an op that gives `dtype`. A number is not rounded to 16 bits on the way."""
-    return cast(cast(operand, dtype) if np.ndim(operand) else operand, working(dtype))
+    return cast(cast(operand, dtype) if isinstance(operand, np.ndarray) else operand, working(dtype))
 
 
 def to_working(x: Array) -> Array:

@@ -69,7 +69,6 @@ table(
         "add.Tensor add.Scalar": lambda x, y, alpha: x + cast(alpha, y.dtype) * y,
         "sub.Tensor sub.Scalar": lambda x, y, alpha: x - cast(alpha, y.dtype) * y,
         "rsub.Scalar rsub.Tensor": lambda x, y, alpha: y - cast(alpha, x.dtype) * x,
-        "mul.Tensor mul.Scalar": np.multiply,
         "floor_divide floor_divide.Scalar": lambda x, y: x // divisor(y),
         "remainder.Tensor remainder.Scalar remainder.Scalar_Tensor": lambda x, y: x % divisor(y),
         "fmod.Tensor fmod.Scalar": lambda x, y: np.fmod(x, divisor(y)),
@@ -134,6 +133,18 @@ for name, compare in COMPARISONS.items():
     aten(f"{name}.Tensor {name}.Scalar")(lambda x, y, compare=compare: compare(*promote(x, y)))
 
 
+def factors(x: Array, y: Array | Number, dtype: np.dtype) -> tuple[Array, Array]:
+    """In a product or quotient, a second operand with no axes counts as a number."""
+    broadcast_shape([x.shape, np.shape(y)])
+    return to_compute_with(x, dtype), to_compute_with(y if np.ndim(y) else np.asarray(y).item(), dtype)
+
+
+@aten("mul.Tensor mul.Scalar")
+def multiply(x: Array, y: Array | Number, *, result_type: ShapedType) -> Array:
+    dtype = widened(common_dtype(x, y), result_type)
+    return cast(np.multiply(*factors(x, y, dtype)), dtype)
+
+
 def divisor(y: Array) -> Array:
     require(is_float(y.dtype) or y.all(), "an integer is divided by zero")
     return y
@@ -145,8 +156,7 @@ def divide(x: Array, y: Array | Number, rounding: str | None = None, *, result_t
     dtype = widened(common_dtype(x, y), result_type)
     if rounding is None and not is_float(dtype) and result_type.dtype is None:
         dtype = common_dtype(x, 1.0)
-    broadcast_shape([x.shape, np.shape(y)])
-    x, y = to_compute_with(x, dtype), to_compute_with(y, dtype)
+    x, y = factors(x, y, dtype)
     if rounding == "floor":
         return cast(x // divisor(y), dtype)
     if is_float(dtype):
