@@ -13,10 +13,10 @@ _DEFAULT_FOLDER = "irviz-lessons"
 
 
 def lab(words: Sequence[str]) -> int:
-    from jupyter_server.serverapp import ServerApp
+    from jupyter_server.serverapp import flags
     from jupyterlab.labapp import LabApp
 
-    folder, options = split_folder(words, {*ServerApp.flags, *LabApp.flags})
+    folder, options = split_folder(words, {*flags, *LabApp.flags})
     start_page = copy_lessons(folder)
     # Ahead of any "python3" kernel that the user has registered from another environment, which would lack irviz.
     own_kernels = str(Path(sys.prefix, "share", "jupyter"))

@@ -136,7 +136,7 @@ class _Scanner:
 
     def _add(self, number: int, line: str, code: str | None = None) -> None:
         code = QUOTED_OR_COMMENT.sub("", line) if code is None else code
-        starts = not self._depth and not self._unfinished and (_STARTS_IR.match(line) or _RETURN.match(line))
+        starts = not self._depth and not self._unfinished and bool(_STARTS_IR.match(line) or _RETURN.match(line))
         if self._open and starts and self._open.role in ("quoted", "remarked"):
             self._close()
         if not self._open:

@@ -88,7 +88,7 @@ def _free_axes(request: Any, names: Sequence[str], owners: Sequence[str], tensor
         return (tuple(dict.fromkeys(range(tensor.dim()), Dim.AUTO) for tensor in tensors),)
     by_name: dict[str, Any] = {}
     for key, axes in request.items() if isinstance(request, Mapping) else enumerate(request):
-        name = names[key] if isinstance(key, int) and key < len(names) else key
+        name = names[key] if isinstance(key, int) and key < len(names) else str(key)
         if name not in owners:
             raise UsageError(f"dynamic_shapes names {key!r}, but the tensor arguments are {', '.join(owners)}.")
         axes = [axes] if isinstance(axes, int) else axes

@@ -32,7 +32,7 @@ _HEADLINES = {
 
 
 def write_reproducer(trace: "Trace", verdict: Verdict | None) -> str:
-    verdict = verdict or getattr(trace, "_last_verdict", None) or trace.check()
+    verdict = verdict or trace._last_verdict or trace.check()
     if verdict.culprit == "import":
         raise UsageError(
             f"No pass is at fault: the imported program already disagrees with {trace._source.framework}. "
@@ -57,7 +57,7 @@ def _wrong_answer(trace: "Trace", verdict: Verdict, index: int) -> list[str]:
     row = verdict.stages[index]
     names = [argument.name for argument in before._source_function.body.arguments]
     inputs = "".join(f"    {_literal(array)},\n" for array in verdict.inputs)
-    chosen = {name: getattr(getattr(verdict, "_tolerance", None), name, None) for name in ("rtol", "atol")}
+    chosen = {"rtol": verdict._tolerance.rtol, "atol": verdict._tolerance.atol}
     bounds = "".join(f", {name}={float(bound)}" for name, bound in chosen.items() if bound is not None)
     comparing = _script("compare", pipeline=repr(_pipeline(culprit._pass)), inputs=inputs, bounds=bounds)
     return [

@@ -60,7 +60,8 @@ EXPLAINED = {
     "map of the wrong rank": (generic("2x5x7", "5", [ALL, "d1, d2"]), ["gives 2 indices", "1 axis"]),
     "named op": (
         function(
-            "linalg.matmul ins(%a, %b : tensor<2x3xf32>, tensor<4x5xf32>) outs(%c : tensor<2x5xf32>) -> tensor<2x5xf32>",
+            "linalg.matmul ins(%a, %b : tensor<2x3xf32>, tensor<4x5xf32>) "
+            "outs(%c : tensor<2x5xf32>) -> tensor<2x5xf32>",
             tensor("2x5"),
             a=tensor("2x3"),
             b=tensor("4x5"),
@@ -96,6 +97,13 @@ EXPLAINED = {
     "signless": (add("arith.addi", "ui8", "ui8", "ui8"), ["wants signless", "`i8`"]),
     "signedness": (add("stablehlo.add", "tensor<2xui8>", "tensor<2xi8>", "tensor<2xi8>"), ["only in signedness"]),
     "dtypes": (add("arith.addf", "f32", "f16", "f32"), ["`%a` is `f32` and `%b` is `f16`"]),
+    "shape, not dtype": (function("stablehlo.convert %a : TYPES", "tensor<1xi1>", a=tensor("4")), ["4 against 1"]),
+    "any two types": (
+        function(
+            "linalg.fill ins(%a : i64) outs(%b : tensor<2xf32>) -> tensor<2xf32>", tensor("2"), a="i64", b=tensor("2")
+        ),
+        ["`%a` is `i64` and each element of `%b` is `f32`"],
+    ),
     "kind": (add("arith.addf", "i32", "i32", "i32"), ["must be floating-point"]),
     "cast": (function("arith.extf %a : f32 to f16", "f16", a="f32"), ["cannot turn `f32` into `f16`"]),
     "inferred": (

@@ -35,7 +35,8 @@ PLAIN = f"error: {MESSAGE}\nnote: see current operation: {OP}\n"
 
 POSTS = {
     "plain": PLAIN,
-    "python bindings": f'MLIRError: Failure:\nerror: "a/b.py":1:0: {MESSAGE}\n note: "a/b.py":1:0: see current operation: \n{OP}',
+    "python bindings": f'MLIRError: Failure:\nerror: "a/b.py":1:0: {MESSAGE}\n'
+    f' note: "a/b.py":1:0: see current operation: \n{OP}',
     "unknown location": f"<unknown>:0: error: {MESSAGE}\n<unknown>:0: note: see current operation: {OP}",
     "opt tool": f"m.mlir:2:9: error: {MESSAGE}\n{ECHO}\nm.mlir:1:1: note: called from\nmodule {{\n^\n"
     f"m.mlir:2:9: note: see current operation: \n{OP}\nm.mlir:2:9: note: another note",

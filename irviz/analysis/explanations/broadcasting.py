@@ -36,21 +36,27 @@ def broadcast(module: Module, op: Op) -> Explanation | None:
     return Explanation(found[0], found[1], module, (op,), found[2]) if found else None
 
 
-def _columns(one: Shape, other: Shape) -> list[tuple[int, int | None, int | None]]:
-    return [(column, one[column], other[column]) for column in range(-1, -min(len(one), len(other)) - 1, -1)]
+def _columns(one: Shape, other: Shape) -> list[tuple[int, tuple[int | None, int | None]]]:
+    return [(column, (one[column], other[column])) for column in range(-1, -min(len(one), len(other)) - 1, -1)]
+
+
+def _clashing_columns(one: Shape, other: Shape) -> list[int]:
+    return [column for column, sizes in _columns(one, other) if clash(*sizes) and 1 not in sizes]
 
 
 def _operands(op: Op, rows: list[Row]) -> tuple[str, str, tuple[str, ...]] | None:
     for (first, one), (second, other) in combinations(rows, 2):
-        if bad := [(column, *sizes) for column, *sizes in _columns(one, other) if clash(*sizes) and 1 not in sizes]:
-            column, left, right = bad[0]
+        if bad := _clashing_columns(one, other):
+            column = bad[0]
+            left, right = one[column], other[column]
             cause = (
-                f"The operands of `{op.label}` do not broadcast: {first} has shape {format_shape(one)} and {second} has "
+                f"The operands of `{op.label}` do not broadcast: {first} has shape {format_shape(one)} and "
+                f"{second} has "
                 f"{format_shape(other)}. {_RULE} Here {left} (axis {len(one) + column} of {first}) meets {right} "
                 f"(axis {len(other) + column} of {second})."
             )
             advice = "Make those two sizes equal, or one of them 1." + _realignment((first, one), (second, other))
-            return cause, advice, shape_table(rows, [column for column, _, _ in bad])
+            return cause, advice, shape_table(rows, bad)
     return None
 
 
@@ -59,7 +65,7 @@ def _realignment(*pair: Row) -> str:
     (name, short), (other_name, long) = sorted(pair, key=lambda row: len(row[1]))
     for ones in range(1, len(long) - len(short) + 1):
         padded = (*short, *[1] * ones)
-        if not any(clash(*sizes) and 1 not in sizes for _, *sizes in _columns(padded, long)):
+        if not _clashing_columns(padded, long):
             axis = len(long) - len(padded)
             return f" If {name} belongs to axis {axis} of {other_name}, reshape it to {format_shape(padded)} first."
     return ""
@@ -82,7 +88,7 @@ def _result(op: Op, rows: list[Row], declared: Shape) -> tuple[str, str, tuple[s
     inferred = tuple(
         _broadcast_size([shape[column] for _, shape in rows if len(shape) >= -column]) for column in range(-rank, 0)
     )
-    bad = [column for column, *sizes in _columns(inferred, declared) if clash(*sizes)]
+    bad = [column for column, sizes in _columns(inferred, declared) if clash(*sizes)]
     if not bad and len(declared) == rank:
         return None
     cause = (

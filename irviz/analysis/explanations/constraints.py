@@ -1,6 +1,7 @@
 """Dtype, signedness and shape constraints. The verifier says which was broken, and the IR says by which values."""
 
 import re
+from dataclasses import replace
 from itertools import combinations
 
 from irviz.analysis.explanations.case import Explanation, sentences
@@ -14,7 +15,14 @@ _LONGEST_CONSTRAINT = 100
 
 
 def broken_constraint(module: Module, op: Op, message: str) -> Explanation | None:
-    for check in (_wrong_kind, _constant_against_result, _inferred_against_declared, _must_match, _bad_cast):
+    for check in (
+        _wrong_kind,
+        _constant_against_result,
+        _inferred_against_declared,
+        _must_match,
+        _bad_cast,
+        _two_types,
+    ):
         if found := check(module, op, message):
             return Explanation(*found, module, (op,))
     return None
@@ -77,11 +85,16 @@ def _must_match(module: Module, op: Op, message: str) -> tuple[str, str] | None:
         return not compatible(one, other) if "compatible" in said[0] else one != other
 
     operands = op.operands[1:] if op.name.endswith(".select") else op.operands
+    if (among := re.search(r"all of \{(.*?)\}", message)) and among[1].count(",") < len(operands):
+        operands = operands[:1]  # the rule leaves some out, such as indices
     values = [(name_of(module, value), value.type) for value in operands]
     values += [("its result", result.type) for result in op.results]
     for (first, one), (second, other) in combinations(values, 2):
         if differ(one, other):
-            how, advice = difference(one, other)
+            if "shape" in said[0] and isinstance(one, ShapedType) and isinstance(other, ShapedType):
+                how, advice = difference(one, replace(other, element=one.element))
+            else:
+                how, advice = difference(one, other)
             if isinstance(one, ShapedType) and element(one) == element(other) and not compatible(one, other):
                 how = sentences(how, "Unlike NumPy, this op does not broadcast.")
                 if op.dialect == "stablehlo":
@@ -103,3 +116,19 @@ def _bad_cast(module: Module, op: Op, message: str) -> tuple[str, str] | None:
         return cause, f"{advice} Equal types need no cast."
     how = difference(one, other)[0]
     return f"{cause} It changes only what is known of a shape, never the data. {how}", "Reshape or convert instead."
+
+
+def _two_types(module: Module, op: Op, message: str) -> tuple[str, str] | None:
+    """Whatever the rule is, the message sets two of the op's types against each other."""
+    holders: dict[str, tuple[str, Type]] = {}
+    values = [(name_of(module, value), value.type) for value in op.operands]
+    for name, type_ in [*values, *(("its result", result.type) for result in op.results)]:
+        holders.setdefault(type_.text, (name, type_))
+        if isinstance(type_, ShapedType):
+            holders.setdefault(type_.element.text, (f"each element of {name}", type_.element))
+    quoted = [holders[text] for text in dict.fromkeys(re.findall(r"'([^']*)'", message)) if text in holders]
+    if len(quoted) != 2 or not re.search("match|same|equal", message):
+        return None
+    (first, one), (second, other) = quoted
+    how, advice = difference(one, other)
+    return f"In `{op.label}`, {first} is `{one}` and {second} is `{other}`, and the two must match. {how}", advice

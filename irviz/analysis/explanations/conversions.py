@@ -42,7 +42,10 @@ def not_legalized(case: Case) -> Explanation | None:
             f"torch-mlir does not know the op `{op.label}`. It stands in the IR as `torch.operator`, the placeholder "
             f"for an op that has no definition, and `{reporter}` rejects that."
         )
-        advice = "Write it with other ops. In PyTorch, another spelling of the same operation often exports to one that is known."
+        advice = (
+            "Write it with other ops. In PyTorch, another spelling of the same operation often exports to "
+            "one that is known."
+        )
         return _at_source(case, sentences(cause, case.origin_of(op)), advice, op)
     converter, passes_ago = _converter_of(case, op)
     suspicions = list(_suspicions(case, op))
@@ -51,7 +54,8 @@ def not_legalized(case: Case) -> Explanation | None:
         case.origin_of(op),
         "To legalize an op is to rewrite it in the next dialect, and that takes a pattern written for the op, its "
         "dtypes and its attributes.",
-        f"That pass left it in place without a word, and the error came {count_of(passes_ago, 'pass', 'passes')} later, "
+        "That pass left it in place without a word, and the error came "
+        f"{count_of(passes_ago, 'pass', 'passes')} later, "
         f"from `{reporter}`."
         if passes_ago
         else "",
@@ -161,7 +165,8 @@ def _suspicions(case: Case, op: Op) -> Iterator[Suspicion]:
     elif dtype not in ("f32", "unk") and case.report.kind != "leftover":
         yield (
             "",
-            f"Patterns are often written for `f32` alone: see whether it lowers with that in place of `{dtype}` (`dtypes=`).",
+            "Patterns are often written for `f32` alone: see whether it lowers with that in place of "
+            f"`{dtype}` (`dtypes=`).",
         )
 
 

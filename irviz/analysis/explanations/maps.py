@@ -62,7 +62,10 @@ def _advice(indexing: Indexing, fault: MapFault) -> str:
         return f"No other loop runs to {size}, so no other map would fit. Change a shape: {resize}."
     maps = " or ".join(f"`{_with(operand, axis, loop)}`" for loop in fitting)
     runs = "runs" if len(fitting) == 1 else "run"
-    return f"{listed(fitting)} {runs} to {size} and would fit: give `{operand.name}` the map {maps}. If {index} is what was meant, {resize}."
+    return (
+        f"{listed(fitting)} {runs} to {size} and would fit: give `{operand.name}` the map {maps}. If "
+        f"{index} is what was meant, {resize}."
+    )
 
 
 def _odd_one_out(indexing: Indexing, loop: Dim, operand: Operand, axis: int) -> tuple[Operand, int, int]:

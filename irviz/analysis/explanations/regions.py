@@ -26,7 +26,10 @@ def yielded_types(module: Module, op: Op) -> Explanation | None:
         subject = f"`@{owner.attributes.get('sym_name')}`" if owner.name == "func.func" else f"`{owner.name}`"
         subject = f"The {where} of {subject}"
         if len(terminator.operands) != len(declared):
-            cause = f"{subject} {verb} {count_of(len(terminator.operands), 'value')}, but there must be {len(declared)}: one for each {what}."
+            cause = (
+                f"{subject} {verb} {count_of(len(terminator.operands), 'value')}, but there must be "
+                f"{len(declared)}: one for each {what}."
+            )
             return Explanation(
                 cause, f"Give `{terminator.name}` one operand for each {what}.", module, (terminator, owner)
             )
@@ -79,7 +82,10 @@ def passed_types(module: Module, op: Op) -> Explanation | None:
     for position, (operand, one, other) in enumerate(zip(op.operands, given, wanted, strict=True)):
         if one != other:
             how, advice = difference(one, other)
-            cause = f"{receiver} takes `{other}` as argument {position}, but is given {part}`{operand.name}`, which is `{one}`."
+            cause = (
+                f"{receiver} takes `{other}` as argument {position}, but is given {part}`{operand.name}`, which "
+                f"is `{one}`."
+            )
             return Explanation(sentences(cause, how), advice, module, (op,))
     return None
 

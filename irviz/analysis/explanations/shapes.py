@@ -25,17 +25,21 @@ _AXIS_ATTRIBUTES = re.compile(
 def paired_axes(module: Module, op: Op) -> Explanation | None:
     for left, left_axis, right, right_axis, why in _pairs(module, op):
         one, other = shape_of(left) or (), shape_of(right) or ()
-        if -len(one) <= left_axis < len(one) and -len(other) <= right_axis < len(other):
-            if not clash(one[left_axis], other[right_axis]):
-                continue
+        exist = -len(one) <= left_axis < len(one) and -len(other) <= right_axis < len(other)
+        if exist and clash(one[left_axis], other[right_axis]):
             first, second = name_of(module, left), name_of(module, right)
             left_axis, right_axis = left_axis % len(one), right_axis % len(other)
             cause = (
-                f"The shapes given to `{op.label}` do not fit: {first} (shape {format_shape(one)}) has {one[left_axis]} on "
-                f"axis {left_axis}, but {second} (shape {format_shape(other)}) has {other[right_axis]} on axis {right_axis}. "
+                f"The shapes given to `{op.label}` do not fit: {first} (shape {format_shape(one)}) has "
+                f"{one[left_axis]} on "
+                f"axis {left_axis}, but {second} (shape {format_shape(other)}) has {other[right_axis]} on axis "
+                f"{right_axis}. "
                 f"{why}"
             )
-            advice = f"Give {first} {other[right_axis]} on axis {left_axis}, or {second} {one[left_axis]} on axis {right_axis}."
+            advice = (
+                f"Give {first} {other[right_axis]} on axis {left_axis}, or {second} {one[left_axis]} on axis "
+                f"{right_axis}."
+            )
             return Explanation(cause, advice, module, (op,))
     return None
 
