@@ -1,0 +1,48 @@
+"""Run every suite, and rewrite the docs that hold their figures: `python -m conformance STABLEHLO_TESTDATA`."""
+
+import argparse
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+
+from conformance import corpus, onnx_nodes, stablehlo_vectors
+
+PAGE = Path(__file__).parents[1] / "docs" / "conformance.md"
+MARK = "<!-- Below here, `python -m conformance` writes. -->"
+
+
+def share(met: int, total: int) -> str:
+    return f"{met:,} of {total:,} ({met / total:.1%})"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m conformance", description=__doc__)
+    parser.add_argument("vectors", type=Path, help="stablehlo/testdata of openxla/stablehlo, or some of its files")
+    path = parser.parse_args().vectors
+    if find_spec("torch"):
+        parser.error("the figures are for irviz without PyTorch: run this in an environment that lacks it")
+    vectors, cases, nodes = stablehlo_vectors.run(path), corpus.run(), onnx_nodes.run()
+    onnx_nodes.FINDINGS.write_text(onnx_nodes.findings(nodes), encoding="utf-8")
+    wrong_at_the_end = len(nodes["compiler_bugs"]) + len(nodes["unconfirmed"])
+    rows = [
+        *(("Corpus", measure, share(*counts)) for measure, counts in cases.items()),
+        ("StableHLO", "Right at the input stage", share(vectors["right"], vectors["vectors"])),
+        ("ONNX", "Lower to linalg", share(nodes["lowering"]["linalg"], nodes["tests"])),
+        ("ONNX", "The last stage runs", share(nodes["last_stage_runs"], nodes["scored"])),
+        ("ONNX", "Every stage runs", share(nodes["every_stage_runs"], nodes["scored"])),
+        (
+            "ONNX",
+            "Wrong at the end, and MLIR's JIT gives our value",
+            share(len(nodes["compiler_bugs"]), wrong_at_the_end),
+        ),
+    ]
+    table = "\n".join(["| Suite | Measure | Result |", "|---|---|---|", *(f"| {' | '.join(row)} |" for row in rows)])
+    versions = f"With torch-mlir {version('torch-mlir')} and onnx {version('onnx')}."
+    missed = "StableHLO vectors missed: " + (", ".join(f"`{name}`" for name in vectors["wrong"]) or "none") + "."
+    figures = "\n\n".join([table, versions, missed])
+    PAGE.write_text(f"{PAGE.read_text(encoding='utf-8').partition(MARK)[0]}{MARK}\n\n{figures}\n", encoding="utf-8")
+    print(figures)
+
+
+if __name__ == "__main__":
+    main()
