@@ -20,8 +20,19 @@ _LINES_IN_A_TRACE = 1200
 _MOST_OPS_TO_DIFF = 600
 
 
+def maker_of(stage: Stage) -> Stage:
+    """The stage that made this one's module: itself, unless its pass changed nothing."""
+    while not stage.changed and stage._previous:
+        stage = stage._previous
+    return stage
+
+
 def stage_picture(stage: Stage) -> Picture:
-    heading = ("The input" if stage._previous is None else f"After {stage.name}") + stage._remarks
+    maker = maker_of(stage)
+    heading = f"Stage {stage.index}, as {maker.name} left it" if maker._previous else "The input"
+    if maker is not stage:
+        heading += f" ({count_of(stage.index - maker.index, 'later pass', 'later passes')} changed nothing)"
+    heading += ". It does not verify." * (not stage.valid)
     return stack(prose(heading, "heading"), text_picture(stage._module, stage._faulty_ops))
 
 

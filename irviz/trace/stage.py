@@ -88,17 +88,14 @@ class Stage:
 
         return stage_python(self._module, self.valid)
 
-    @property
-    def _remarks(self) -> str:
-        return ", unchanged" * (not self.changed) + ", does not verify" * (not self.valid)
-
     def _repr_html_(self) -> str:
         from irviz.trace.display import stage_picture
 
         return stage_picture(self)._repr_html_()
 
     def __repr__(self) -> str:
-        return f"<Stage {self.index}: {self.name}{self._remarks}>"
+        remarks = ", unchanged" * (not self.changed) + ", does not verify" * (not self.valid)
+        return f"<Stage {self.index}: {self.name}{remarks}>"
 
     def __str__(self) -> str:
         from irviz.trace.display import stage_picture

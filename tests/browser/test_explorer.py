@@ -26,7 +26,8 @@ def notebook(lab):
     with lab.notebook(OPENING, "irviz.explore(prelu)", height=2400) as page:
         expect(page.locator('.irviz-explorer[aria-busy="false"]')).to_have_count(2)
         yield page
-        assert page.problems == []
+        # JupyterLab itself logs that a saved notebook's widgets have no kernel.
+        assert [problem for problem in page.problems if "widget model not found" not in problem] == []
 
 
 @pytest.fixture
@@ -95,11 +96,8 @@ def test_a_saved_notebook_shows_a_still_picture(lab, notebook):
     command(notebook, "docmanager:save")
     (lab.folder / "saved.ipynb").write_bytes(notebook.notebook.read_bytes())
     command(notebook, "docmanager:open", path="saved.ipynb")
-    reopened = notebook.locator(".jp-NotebookPanel:visible")
-    expect(reopened.locator(".irviz-understudy .irviz-maps").first).to_be_visible()
-    expect(reopened.locator(".irviz-explorer")).to_have_count(0)
+    expect(notebook.locator(".irviz-understudy .irviz-maps:visible")).to_have_count(2)
     command(notebook, "docmanager:open", path=notebook.notebook.name)
-    notebook.problems.clear()  # JupyterLab logs that the saved widgets have no kernel
 
 
 def test_an_export_shows_one_still_picture(page, tmp_path):

@@ -87,14 +87,14 @@ def test_markup_in_the_ir_stays_text(page, open_report, tmp_path):
 def test_a_thousand_ops_are_drawn_only_where_they_are_on_screen(page, open_report, tmp_path):
     explorer = open_report(irviz.lower(chain(250), passes=[]).report(tmp_path / "chain.html"))
     nodes = explorer.locator(".irviz-viewport .irviz-node")
-    expect(nodes.filter(has_text="%v1 ")).to_be_visible()
+    expect(nodes.filter(has_text="%v1 linalg")).to_be_visible()
     assert nodes.count() < 30
     search = explorer.get_by_label("Find an op").last
-    search.fill("%v200 ")
+    search.fill("%v200")
     search.press("Enter")
     expect(explorer.locator(".irviz-node.selected")).to_contain_text("%v200")
     expect(explorer.locator(".irviz-line.selected").first).to_be_in_viewport()
-    expect(nodes.filter(has_text="%v1 ")).to_have_count(0)
+    expect(nodes.filter(has_text="%v1 linalg")).to_have_count(0)
     explorer.locator(".irviz-node.selected .toggle").click()
     expect(nodes.filter(has_text="arith.negf").first).to_be_visible()
 

@@ -11,8 +11,9 @@ from irviz.analysis.provenance import made_from
 from irviz.ir import Module, Op
 from irviz.ir.types import format_shape
 from irviz.trace.definitions import definition_picture
+from irviz.trace.display import maker_of
 from irviz.trace.exploring.maps_pane import op_maps_picture
-from irviz.trace.exploring.study import Study, maker_of
+from irviz.trace.exploring.study import Study
 from irviz.trace.maps import with_source_signedness
 from irviz.trace.stage import Stage
 from irviz.views.explorer.fragments import op_links
@@ -35,22 +36,27 @@ def inspector(study: Study, stage: Stage, op: Op, pictures: bool = True) -> dict
 
     rows = [
         op_links("Came from", earlier.index, origins, f"nothing: {stage.name} added it") if earlier else "",
-        op_links(f"After {later.name}", later.index, heirs, "it is gone") if later else "",
+        op_links(f"After {later.name}", later.index, _outermost(later._module, heirs), "it is gone") if later else "",
         op_links("Uses", stage.index, feeders) if feeders else "",
         op_links("Used by", stage.index, users) if users else "",
     ]
-    sections = [folded("Values", _values(study, stage, op, pictures), opened=True)]
+    sections = [folded("Definition", definition_picture(op, stage.valid))]
     if has_maps(op):
         maps = op_maps_picture(study, stage, op) if pictures else _maps_in_words(module, op)
         sections.append(folded("Indexing maps", maps))
-    sections.append(folded("Definition", definition_picture(op, stage.valid)))
+    sections.append(folded("Values", _values(study, stage, op, pictures), opened=True))
     return {
         "title": repr(op),
-        "html": f'<div class="irviz-links">{"".join(rows)}</div>{stack(*sections).html}',
+        "html": f'<div class="irviz-links">{"".join(rows)}</div>{stack(*sections, tight=True).html}',
         "origins": [[earlier.index, origin.id] for origin in origins] if earlier else [],
         "heirs": [[later.index, heir.id] for heir in heirs] if later else [],
         "mapped": _position_among_mapped(study, stage, op),
     }
+
+
+def _outermost(module: Module, ops: list[Op]) -> list[Op]:
+    among = set(ops)
+    return [op for op in ops if module.parents.get(op) not in among]
 
 
 def _position_among_mapped(study: Study, stage: Stage, op: Op) -> int | None:

@@ -1,6 +1,6 @@
 """The maps view: one linalg op's picture, and the boxes in which its maps are edited."""
 
-from irviz.analysis.indexing import user_value
+from irviz.analysis.indexing import indexing_of
 from irviz.errors import IrvizError
 from irviz.ir import Dim, Op
 from irviz.trace.exploring.map_edit import try_maps
@@ -39,7 +39,7 @@ def maps_html(study: Study, stage: Stage, op: Op | None, edited: tuple[str, ...]
         return _nothing_to_show(study, stage)
     ops = study.mapped_ops(stage)
     chooser = op_chooser([f"{each!r}, line {each.line}" for each in ops], ops.index(op)) if len(ops) > 1 else ""
-    names = [user_value(stage._module, operand).name for operand in op.operands]
+    names = [operand.name for operand in indexing_of(stage._module, op).operands]
     maps = edited or [str(indexing_map) for indexing_map in op.attributes["indexing_maps"]]
     reply = None
     if edited:

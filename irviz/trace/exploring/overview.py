@@ -5,8 +5,8 @@ from typing import Any
 from irviz.analysis.comparison import WRONG
 from irviz.analysis.explanations import warnings
 from irviz.compiler.catalogue import describe_pass
-from irviz.trace.display import bookkeeping_stages
-from irviz.trace.exploring.study import Study, maker_of
+from irviz.trace.display import bookkeeping_stages, maker_of
+from irviz.trace.exploring.study import Study
 
 
 def overview(study: Study) -> dict[str, Any]:

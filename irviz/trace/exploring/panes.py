@@ -3,9 +3,10 @@
 from typing import Any
 
 from irviz.analysis.changes import changes_between
+from irviz.trace.display import maker_of
 from irviz.trace.exploring.maps_pane import maps_html
 from irviz.trace.exploring.place import Place
-from irviz.trace.exploring.study import Study, maker_of
+from irviz.trace.exploring.study import Study
 from irviz.trace.stage import Stage
 from irviz.views.diff import side_by_side_html
 from irviz.views.graph import graph_drawing, neighbourhood_drawing, usually_open

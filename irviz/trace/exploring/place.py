@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from irviz.ir import Op
-from irviz.trace.exploring.study import Study, maker_of
+from irviz.trace.display import maker_of
+from irviz.trace.exploring.study import Study
 from irviz.trace.maps import _most_telling
 from irviz.trace.stage import Stage
 

@@ -13,6 +13,7 @@ from irviz.analysis.provenance import source_ops
 from irviz.errors import IrvizError
 from irviz.executor.recording import Recording, record
 from irviz.ir import Op
+from irviz.trace.display import maker_of
 from irviz.trace.stage import Stage
 from irviz.trace.verdict import Verdict
 from irviz.views.picture import Tone
@@ -29,13 +30,6 @@ def _opening(text: str) -> str:
     """The first sentence, and the second too if there is room."""
     sentences = _SENTENCE_END.split(text.strip().partition("\n")[0])
     return both if len(both := " ".join(sentences[:2])) <= _LONGEST_HEADLINE else sentences[0]
-
-
-def maker_of(stage: Stage) -> Stage:
-    """The stage that made this one's module: itself, unless its pass changed nothing."""
-    while not stage.changed and stage._previous:
-        stage = stage._previous
-    return stage
 
 
 class Study:

@@ -41,6 +41,7 @@ def map_editor(names: Sequence[str], maps: Sequence[str], reply: Picture | None)
     reset = button("Back to the compiler's maps", edited=None) if reply else ""
     return (
         f'<details class="irviz-map-editor needs-kernel"{" open" * bool(reply)}><summary>Edit the maps</summary>'
-        f'<form>{rows}<div><button type="submit">Verify and run</button> {reset}</div></form>'
+        f'<div class="irviz-map-form">{rows}'
+        f'<div><button type="button" name="try-maps">Verify and run</button> {reset}</div></div>'
         f'<div class="irviz-map-answer" role="status">{reply.html if reply else ""}</div></details>'
     )

@@ -59,7 +59,7 @@ export class Graph {
   /** All of it, for saving. */
   whole() {
     const { width, height } = this.#part.graph;
-    const svg = svgElement("svg", { width: width + 8, height: height + 8, viewBox: `-4 -4 ${width + 8} ${height + 8}` });
+    const svg = svgElement("svg", { width: width + 16, height: height + 16, viewBox: `-8 -8 ${width + 16} ${height + 16}` });
     svg.append(...this.#shapes.map((shape) => nodeOf(shape).cloneNode(true)));
     return svg;
   }

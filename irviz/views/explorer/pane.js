@@ -16,10 +16,7 @@ export class Pane {
     this.content = element(".irviz-pane-content", {
       onclick: (event) => this.#onClick(event),
       onchange: ({ target }) => target.name === "mapped" && explorer.go({ mapped: target.selectedIndex, edited: null }),
-      onsubmit: (event) => {
-        event.preventDefault();
-        explorer.go({ edited: new FormData(event.target).getAll("map") });
-      },
+      onkeydown: ({ key, target }) => key === "Enter" && target.name === "map" && this.#tryMaps(),
     });
     this.title = element("span.irviz-title");
     this.legend = element(".irviz-legend", {}, Object.entries(LEGEND).map(([kind, words]) => element(`span.${kind}`, {}, words)));
@@ -56,6 +53,9 @@ export class Pane {
     const wasEditing = this.content.querySelector(".irviz-map-editor")?.open;
     this.content.innerHTML = html;
     if (wasEditing) this.content.querySelector(".irviz-map-editor")?.setAttribute("open", "");
+    for (const option of this.content.querySelectorAll("[name=mapped] option")) {
+      option.disabled = !option.selected && !this.explorer.source.hasMaps(option.index);
+    }
     inputs()[focused]?.focus({ preventScroll: true });
     activate(this.content);
   }
@@ -79,7 +79,12 @@ export class Pane {
     if (wanted) requestAnimationFrame(() => (reveal(wanted), requestAnimationFrame(() => reveal(wanted))));
   }
 
+  #tryMaps() {
+    this.explorer.go({ edited: [...this.content.querySelectorAll("input[name=map]")].map((input) => input.value) });
+  }
+
   #onClick({ target }) {
+    if (target.name === "try-maps") return this.#tryMaps();
     const line = target.closest(".irviz-line[data-op]");
     if (!line || !getSelection().isCollapsed) return;
     this.explorer.select("before" in line.dataset ? this.#part.before : this.#part.stage, Number(line.dataset.op));

@@ -28,6 +28,11 @@ class Archive {
     return address ? { ...(await this.#pack(address[0]))[address[1]], key: String(address) } : null;
   }
 
+  /** A large model's report holds only some of its ops' pictures. */
+  hasMaps(position) {
+    return position in this.index.views[this.state.step].maps;
+  }
+
   async ask(change) {
     const asked = ++this.#asked;
     const state = (this.state = { ...this.state, ...change });

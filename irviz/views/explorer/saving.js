@@ -3,7 +3,7 @@ import { button, element, svgElement } from "./dom.js";
 const PAINT = ["fill", "fill-opacity", "stroke", "stroke-width", "stroke-dasharray", "stroke-opacity", "opacity", "display", "visibility"];
 const TYPE = ["font-family", "font-size", "font-weight", "text-anchor", "dominant-baseline"];
 const MARGIN = 10;
-const NOT_PICTURE = "button:not(.irviz-link), input, select, form, script, style, .irviz-chooser, .irviz-maps-controls, .needs-kernel > summary";
+const NOT_PICTURE = "button:not(.irviz-link), input, select, .irviz-map-form, script, style, .irviz-chooser, .irviz-maps-controls, .needs-kernel > summary";
 
 /** Saves what `picture()` gives, as it looks now, as plain SVG shapes and text. */
 export function saveButton(name, picture) {

@@ -19,6 +19,10 @@ class Kernel {
     return { ...this.model.get("_answer"), ...Object.fromEntries(parts) };
   }
 
+  hasMaps() {
+    return true;
+  }
+
   ask(change) {
     this.#unsent = { ...this.#unsent, ...change };
     if (!this.#awaited) this.#send();

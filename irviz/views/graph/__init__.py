@@ -12,7 +12,7 @@ from irviz.views.svg import svg_element
 FEW_OPS = 60
 """A module with no more ops is drawn with every region open."""
 
-_MARGIN = 4
+_MARGIN = 8
 _NEIGHBOURHOOD_STEPS = 2
 _MOST_NEIGHBOURS = 24
 _MOST_PRINTED_OPS = 60

@@ -39,7 +39,7 @@ def lay_out(boxes: tuple[Size, ...], arrows: Sequence[tuple[int, int, int]]) -> 
     import pygraphviz
 
     # Past a hundred arrows, the last few percent of neatness take most of the time.
-    effort = "nslimit=2,nslimit1=2,mclimit=0.3," if len(arrows) > _MANY_ARROWS else ""
+    effort = "nslimit=0.4,nslimit1=2,mclimit=0.3," if len(arrows) > _MANY_ARROWS else ""
     statements = [
         f'graph[{effort}nodesep=0.22,ranksep=0.26] node[shape=box,fixedsize=true,label=""] edge[arrowsize=0.7]'
     ]

@@ -104,10 +104,11 @@ class Painter:
         toggle = "[−]" if is_open else f"[+{inner_ops}]" if inner_ops else ""
         names = op.results[0].name.partition("#")[0] if op.results and op.line else ""
         return box(
-            f"{_SIGNS.get(mark, '')} {names}".strip(),
+            names,
             _title(op),
             f"{mark} {'open' if is_open else 'minor' if not op.operands and not op.regions else ''}",
             op.id,
+            _SIGNS.get(mark, ""),
             toggle,
             [self.region(region, op) for region in op.regions if region.blocks] if is_open else (),
         )

@@ -48,7 +48,13 @@ def label_width(text: str) -> int:
 
 
 def box(
-    name: str, title: str, kind: str, op_id: int | None, toggle: str = "", regions: Sequence[Drawing] = ()
+    name: str,
+    title: str,
+    kind: str,
+    op_id: int | None,
+    sign: str = "",
+    toggle: str = "",
+    regions: Sequence[Drawing] = (),
 ) -> Drawing:
     """A value's name and an op's title, above any regions. `toggle` is what to click to open or close those."""
     name, title = shortened(name), shortened(title)
@@ -63,6 +69,8 @@ def box(
         f'<rect width="{width:.0f}" height="{height:.0f}" rx="{13 if "value" in kind else 4}"/>'
         f'<text x="{_PADDING}" y="17"><tspan class="name">{escape(name)}</tspan> {escape(title)}</text>'
     )
+    if sign:  # on the corner, so that marking an op never changes the layout
+        markup += f'<circle cx="1" cy="2" r="7"/><text class="sign" x="1" y="6">{sign}</text>'
     if toggle:
         markup += f'<text class="toggle" x="{width - _PADDING:.0f}" y="17">{toggle}</text>'
     inside: list[Shape] = []
