@@ -13,7 +13,7 @@ from irviz import limits
 from irviz.errors import CannotRun, ExecutionError, IrvizError, LimitExceeded, UndefinedBehaviour
 from irviz.executor.allocation import check_broadcast, check_size
 from irviz.executor.probing import apply_with_undefined
-from irviz.executor.rules import TERMINATORS, Jump, Rule, find_rule, load_dialect
+from irviz.executor.rules import Jump, Rule, find_rule, is_terminator
 from irviz.executor.shadows import Shadows
 from irviz.executor.uses import last_uses
 from irviz.ir import Block, Elements, Module, Op, Region, ShapedType, Value
@@ -23,6 +23,7 @@ Listener = Callable[[Op, Sequence[Any], Sequence[Any]], None]
 """Told each op that has run, with its operands and results. The ops inside a kernel are not told one by one."""
 
 _ELEMENTS_PER_STEP = 2**13
+_NUMPY_VALUES = (np.ndarray, np.generic)
 
 
 class Observer(ABC):
@@ -139,11 +140,10 @@ class Interpreter:
                 if observer:
                     observer.before_block(block, arguments, self.shadows)
                 for op in block.ops:
-                    load_dialect(op.dialect)
                     operands = [values[operand] for operand in op.operands]
                     if observer:
                         observer.before_op(op, operands)
-                    if op.name in TERMINATORS:
+                    if is_terminator(op):
                         return tuple(operands)
                     if jump := self.run_op(op, operands):
                         block, arguments = region.blocks[op.successors[jump.successor]], jump.arguments
@@ -178,8 +178,8 @@ class Interpreter:
         """The op's results as a list, or a Jump."""
         for result in op.results:
             if isinstance(result.type, ShapedType):
-                if result.type.is_static:
-                    check_size(result.type.shape or ())
+                if (shape := result.type.shape) is not None and None not in shape:
+                    check_size(shape)
                 elif not rule.tracks_undefined:
                     check_broadcast(operands)
         if rule.grouped:
@@ -189,8 +189,11 @@ class Interpreter:
             returned = rule.function(*operands, **self._keywords(rule, op))
             if isinstance(returned, Jump):
                 return returned
-            results = [returned] if len(op.results) == 1 else returned if op.results else []
-            return [self._as_declared(op, *pair) for pair in zip(op.results, results, strict=True)]
+            if len(op.results) == 1:
+                return [self._as_declared(op, op.results[0], returned)]
+            return [
+                self._as_declared(op, *pair) for pair in zip(op.results, returned if op.results else (), strict=True)
+            ]
         except (IrvizError, RecursionError):
             raise
         except MemoryError as error:
@@ -219,15 +222,16 @@ class Interpreter:
 
     def _as_declared(self, op: Op, result: Value, value: Any) -> Any:
         declared = result.type
-        if not isinstance(declared, ShapedType) or not isinstance(value, np.ndarray | np.generic):
+        if not isinstance(declared, ShapedType) or not isinstance(value, _NUMPY_VALUES):
             return value
         if self.checks_shapes and not declared.admits(value.shape):
             raise UndefinedBehaviour(f"{op.label} promises {declared}, but its result is {format_shape(value.shape)}")
         dtype = declared.dtype
         if dtype is None and declared.element.text != "unk":
             raise CannotRun(f"{op.label} gives {declared.element}, which the executor has no dtype for")
-        if value.size >= _ELEMENTS_PER_STEP:
+        if value.size > limits.ELEMENTS:
             check_size(value.shape)
+        if self.budget.repeating:
             # A view, or an operand handed on, cost nothing to make.
             self.budget.spend(value.size // _ELEMENTS_PER_STEP if value.base is None else 0)
         array = np.asarray(value, dtype)

@@ -90,6 +90,12 @@ def load_dialect(dialect: str) -> None:
 
 
 def find_rule(op: Op) -> Rule | None:
-    load_dialect(op.dialect)
+    load_dialect(dialect := op.dialect)
     found = RULES.get(op.label)
-    return FALLBACKS[op.dialect](op) if found is None and op.dialect in FALLBACKS else found
+    return FALLBACKS[dialect](op) if found is None and dialect in FALLBACKS else found
+
+
+def is_terminator(op: Op) -> bool:
+    if op.name not in RULES and op.name not in TERMINATORS:
+        load_dialect(op.dialect)
+    return op.name in TERMINATORS

@@ -5,8 +5,7 @@ its marks. A mark is 0 for a defined cell, and otherwise the number of its cause
 """
 
 import weakref
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,10 +13,10 @@ from irviz.errors import UndefinedBehaviour
 from irviz.ir import Op
 
 MARK = np.dtype(np.uint16)
+_MOST_CAUSES = np.iinfo(MARK).max
 
 
-@dataclass(frozen=True)
-class Cause:
+class Cause(NamedTuple):
     op: Op
     description: str
     """Follows "it is": `poison: %5 = arith.shli shifted by 8 bits or more`."""
@@ -50,7 +49,7 @@ class Shadows:
     def number(self, op: Op, description: str) -> int:
         """The mark for a cause."""
         cause = Cause(op, description)
-        if cause not in self._numbers and len(self._causes) < np.iinfo(MARK).max:
+        if cause not in self._numbers and len(self._causes) < _MOST_CAUSES:
             self._causes.append(cause)
             self._numbers[cause] = len(self._causes)
         return self._numbers.get(cause, len(self._causes))
@@ -64,7 +63,7 @@ class Shadows:
 
     def marks(self, value: Any) -> np.ndarray | None:
         """A mark for each cell, to be read only. None if all are defined."""
-        if not self.may_be_undefined(value) or not value.size:
+        if not self._marks or not self.may_be_undefined(value) or not value.size:
             return None
         held = self._marks[id(owner_of(value))]
         if isinstance(held, int):

@@ -19,6 +19,7 @@ from tests.executor.tiers import run, stage
 COUNT = """%c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %true = arith.constant true"""
+FOREVER = "scf.while : () -> () { scf.condition(%true) } do { scf.yield }"
 
 
 @pytest.mark.parametrize(
@@ -38,7 +39,7 @@ COUNT = """%c0 = arith.constant 0 : index
             "COMPILED",
         ),
         ("scf.for %i = %c0 to %n step %c1 { %y = memref.alloc() : memref<f32> }", "INTERPRETED_STEPS"),
-        ("scf.while : () -> () { scf.condition(%true) } do { scf.yield }", "WHILE_LOOP_TURNS"),
+        (FOREVER, "WHILE_LOOP_TURNS"),
         ("cf.br ^again\n ^again:\n cf.cond_br %true, ^again, ^end\n ^end:", "INTERPRETED_STEPS"),
         ("func.call @main(%n) : (index) -> ()", "CALL_DEPTH"),
         (
@@ -67,9 +68,7 @@ def test_a_program_with_no_loops_may_be_of_any_length(monkeypatch):
 
 def test_an_endless_kernel_stops_when_interrupted(monkeypatch):
     monkeypatch.setattr(limits, "WHILE_LOOP_TURNS", 2**62)
-    endless = stage(
-        f"func.func @main() {{ {COUNT} \n scf.while : () -> () {{ scf.condition(%true) }} do {{ scf.yield }} \n return }}"
-    )
+    endless = stage(f"func.func @main() {{ {COUNT} \n {FOREVER} \n return }}")
     running, wait = [], threads.wait
 
     def interrupt_while_waiting(futures, timeout):

@@ -57,7 +57,7 @@ def float_ops(t):
     ops += [(f"math.{name} %a : {t}", "i1") for name in ("isnan", "isfinite")]
     ops += [(f"arith.negf %a : {t}", t), (f"math.copysign %a, %d : {t}", t), (f"arith.fptosi %d : {t} to i8", "i8")]
     ops += [(f"arith.extf %a : {t} to f64", "f64")] * (t != "f64")
-    ops += [(f"arith.truncf %a : {t} to {to}", to) for to in {"f32": ("f16", "bf16"), "f64": ("f16", "f32")}.get(t, ())]
+    ops += [(f"arith.truncf %a : {t} to {to}", to) for to in {"f32": ("f16", "bf16"), "f64": ("f32",)}.get(t, ())]
     if width(t) > 16:
         ops += [(f"math.fma %a, %b, %d : {t}", t), (f"arith.bitcast %d : {t} to i{width(t)}", f"i{width(t)}")]
     return ops
@@ -190,15 +190,18 @@ def test_ops_that_the_jit_gets_wrong_or_cannot_run(on):
     assert_same(run(program("f64", tuple(ops)), a, b, np.full(3, -1.0), np.full(3, 200.5), on=on), expected, ulps=2)
 
 
-def test_rounding_a_double_to_bfloat16_rounds_once():
-    text = program("f64", (("arith.truncf %a : f64 to bf16", "bf16"), ("arith.convertf %r0#0 : bf16 to f16", "f16")))
-    x = np.array([1 + 2**-8 + 2**-40, 1 + 2**-8, 3.4e38])
+def test_a_double_is_rounded_to_half_precision_once():
+    ops = [("arith.truncf %a : f64 to bf16", "bf16"), ("arith.convertf %r0#0 : bf16 to f16", "f16")]
+    text = program("f64", (*ops, ("arith.truncf %b : f64 to f16", "f16")))
+    x, y = np.array([1 + 2**-8 + 2**-40, 1 + 2**-8, 3.4e38]), np.array([1 + 2**-11 + 2**-40, 65519.9, 2**-25])
+    expected = [[1 + 2**-7, 1.0, math.inf], [1 + 2**-7, 1.0, math.inf], [1 + 2**-10, 65504, 0]]
     for on in ("python", "compiled"):
-        assert [each.tolist() for each in run(text, x, x, x, x, on=on)] == [[1 + 2**-7, 1.0, math.inf]] * 2
+        assert [each.tolist() for each in run(text, x, y, x, x, on=on)] == expected
 
 
 def test_ops_apply_to_whole_tensors():
-    text = """func.func @main(%a: tensor<3xi8>, %b: tensor<3xi8>, %flag: i1) -> (tensor<3xi8>, tensor<3xf16>, tensor<3xi16>) {
+    text = """func.func @main(%a: tensor<3xi8>, %b: tensor<3xi8>, %flag: i1)
+        -> (tensor<3xi8>, tensor<3xf16>, tensor<3xi16>) {
       %q = arith.divui %a, %b : tensor<3xi8>
       %s = arith.select %flag, %q, %a : tensor<3xi8>
       %f = arith.uitofp %a : tensor<3xi8> to tensor<3xf16>

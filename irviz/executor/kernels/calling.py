@@ -18,7 +18,6 @@ from irviz.executor.kernels.source import Source, source_of
 from irviz.executor.kernels.threads import Box, run_tiles
 from irviz.executor.kernels.writer import Site, Style
 from irviz.executor.scalars import primitives
-from irviz.executor.scalars.numbers import number_of
 from irviz.executor.shadows import MARK, Shadows
 from irviz.ir import Op, Value
 
@@ -47,8 +46,7 @@ def call(
     cells = 1 if overlapping else prod(sizes[dim] for dim in nest.parallel_dims)
     whole_arrays = nest.is_straight and not overlapping and cells >= FEWEST_CELLS_AT_ONCE
     cost = lines * (points // cells * _LINES_PER_ARRAY_LINE + points // _CELLS_PER_LINE if whole_arrays else points)
-    has_halves = any(number_of(array.type).is_half for array in nest.arrays)
-    compilable = nest.is_compilable and not (overlapping and has_halves)
+    compilable = nest.is_compilable and not (overlapping and nest.halves)
     is_small = cells < LARGE and cost <= UNCOMPILED_LINES
     if nest.has_inner_loops:
         is_small &= all(values[array].size < LARGE for array in nest.written)
@@ -100,12 +98,10 @@ class _Call:
         ]
         self.causes = [MARK.type(shadows.poison_number(*cause)) for cause in self.source.causes]
 
-    def _written(self, arguments: Sequence[Any]) -> list[np.ndarray]:
-        return [argument for value, argument in zip(self.owners, arguments, strict=True) if value in self.nest.written]
-
     def uncompiled(self, sizes: Sequence[int], steps: int) -> tuple[Any, ...] | None:
         """None, with the arrays as they were, if the inner loops turn out to need more steps than this."""
-        written = self._written(self.arguments) if self.nest.has_inner_loops else []
+        changing = self.nest.written if self.nest.has_inner_loops else ()
+        written = [array for value, array in zip(self.owners, self.arguments, strict=True) if value in changing]
         saved = [array.copy() for array in written]
         meter = np.array([min(steps, limits.COMPILED_LOOP_STEPS), min(steps, limits.WHILE_LOOP_TURNS), 0], np.float64)
         allowed, bounds = meter.sum(), [bound for size in sizes for bound in (0, size)]
@@ -119,15 +115,15 @@ class _Call:
             self.steps_taken = steps
             return None
         self.steps_taken = int(allowed - meter.sum())
-        return np.any(lost_marks), *returned
+        return np.count_nonzero(lost_marks), *returned
 
     def compiled(self, sizes: Sequence[int]) -> tuple[Any, ...]:
         from irviz.executor.kernels.native import compiled
 
         arguments = [self._for_numba(*pair) for pair in zip(self.owners, self.arguments, strict=True)]
         meter = np.array([limits.COMPILED_LOOP_STEPS, limits.WHILE_LOOP_TURNS, 0], np.float64)
-        allowed, fixed = meter.sum(), [*arguments, *self.causes, meter]
-        kernel = compiled(self.source.text, [*fixed, *[np.int64(0)] * (2 * len(sizes))], self.style.overlapping)
+        allowed, fixed = limits.COMPILED_LOOP_STEPS + limits.WHILE_LOOP_TURNS, [*arguments, *self.causes, meter]
+        kernel = compiled(self.source.text, [*fixed, *sizes, *sizes], self.style.overlapping)
 
         def run_tile(tile: Box) -> tuple[Any, ...]:
             return kernel(*fixed, *(bound for extent in tile for bound in (extent.start, extent.stop)))
@@ -144,14 +140,14 @@ class _Call:
                 f"An scf.while has turned {limits.WHILE_LOOP_TURNS:,} times, and may never end. "
                 "Check the loop's condition, or raise irviz.limits.WHILE_LOOP_TURNS."
             ) from None
-        for array, widened in zip(self._written(self.arguments), self._written(arguments), strict=True):
-            if widened is not array:
+        for value, array, widened in zip(self.owners, self.arguments, arguments, strict=True):
+            if value in self.nest.written and widened is not array:
                 array[...] = widened
-        self.steps_taken = int(allowed - meter.sum())
+        self.steps_taken = int(allowed - meter[runtime.STEPS] - meter[runtime.TURNS])
         return any(tile[0] for tile in tiles), *tiles[0][1:]
 
     def _for_numba(self, value: Value, argument: Any) -> Any:
-        if number_of(value.type).is_half and argument.dtype != MARK:
+        if value in self.nest.halves and argument.dtype != MARK:
             argument = argument.astype(np.float32)
         if value in self.nest.arrays and value not in self.nest.written and argument.flags.writeable:
             argument = argument.view()  # one kernel serves both constants and other inputs

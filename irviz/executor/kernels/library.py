@@ -13,15 +13,16 @@ from irviz.executor.spans import is_linear, linear_terms
 from irviz.ir import Dim, Value
 
 FEWEST_POINTS = 2**15
+_BODIES = ([], ["arith.addf"], ["arith.mulf", "arith.addf"])
 _POINTS_PER_PRODUCT = 2**32
 _ELEMENTS_PER_MATRIX = 2**22
 
 
 def run_with_numpy(nest: Nest, sizes: Sequence[int], values: Mapping[Value, Any]) -> bool:
     """False, having done nothing, if there is no such routine. The arrays are defined and do not overlap."""
-    if prod(sizes) < FEWEST_POINTS:
-        return False
     ops = [op for op in nest.ops if op.name not in CONSTANTS]
+    if prod(sizes) < FEWEST_POINTS or [op.name for op in ops] not in _BODIES:
+        return False
     writes = [access for access in nest.accesses if access.writes]
     reads = {access.value: access for access in nest.accesses if not access.writes}
     if len(writes) != 1 or not all(is_linear(part) for access in nest.accesses for part in access.index):
@@ -39,8 +40,7 @@ def run_with_numpy(nest: Nest, sizes: Sequence[int], values: Mapping[Value, Any]
         return True
 
     # linalg leaves the order of a reduction open. Loops do not, so they are never reordered.
-    names = [op.name for op in ops]
-    if nest.op.dialect != "linalg" or names not in (["arith.addf"], ["arith.mulf", "arith.addf"]):
+    if nest.op.dialect != "linalg" or not ops:
         return False
     if write.value.type.text not in ("f32", "f64") or any(formula_of(op).poison for op in ops):
         return False

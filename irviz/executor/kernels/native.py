@@ -68,7 +68,7 @@ def compiled(text: str, arguments: Sequence[Any], overlapping: bool) -> Callable
 
 def _numba_type(description: Any) -> Any:
     if not isinstance(description, tuple):
-        return numba.from_dtype(np.dtype(description))
+        return numba.int64 if description is int else numba.from_dtype(np.dtype(description))
     dtype, rank, contiguous, writeable = description
     return numba.types.Array(numba.from_dtype(dtype), rank, "C" if contiguous else "A", readonly=not writeable)
 

@@ -114,6 +114,11 @@ class Nest:
         return all(has_formula(op) and not formula_of(op).undefined or op.name in _ALWAYS_RUN for op in self.ops)
 
     @cached_property
+    def halves(self) -> frozenset[Value]:
+        """The parameters of type f16 or bf16."""
+        return frozenset(value for value in self.parameters if number_of(value.type).is_half)
+
+    @cached_property
     def is_compilable(self) -> bool:
         return all(formula_of(op).compilable for op in self.ops if has_formula(op))
 

@@ -54,6 +54,8 @@ def run_tiles(
 ) -> list[Any]:
     """Call a compiled kernel on every tile. A metered one may run for any length of time, so this thread only waits."""
     box = tuple(map(range, sizes))
+    if prod(sizes) < POINTS_PER_THREAD and not metered:
+        return [call(box)]
     shares = [box]
     count = min(_core_count(), volume(box) // POINTS_PER_THREAD)
     if count > 1 and parallel_dims and not metered:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from irviz.executor.kernels.nest import Nest
 from irviz.executor.scalars import primitives
@@ -17,8 +17,7 @@ DEFINED = "u16(0)"
 _RESERVED = frozenset((*keyword.kwlist, *vars(builtins), *vars(primitives)))
 
 
-@dataclass(frozen=True)
-class Style:
+class Style(NamedTuple):
     readable: bool = False
     """For a learner: the IR's names, comments, and no checks. Code that runs has no text from the IR in it."""
     whole_arrays: bool = False

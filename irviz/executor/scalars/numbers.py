@@ -1,29 +1,29 @@
 """How Python spells a value of each scalar type: reading its bits as signed or unsigned, and wrapping or rounding."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
 from irviz.errors import CannotRun
-from irviz.ir import ScalarType, ShapedType, Type
+from irviz.ir import ShapedType, Type
 from irviz.ir.types import DTYPES, is_float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Number:
-    """A scalar type. An odd width such as i48 is held in an int64."""
+    """A scalar type, of which there is one object. An odd width such as i48 is held in an int64."""
 
     name: str
     dtype: np.dtype
     width: int
 
-    @property
+    @cached_property
     def is_float(self) -> bool:
         return is_float(self.dtype)
 
-    @property
+    @cached_property
     def is_half(self) -> bool:
         return self.is_float and self.width == 16
 
@@ -49,16 +49,18 @@ class Number:
         return np.asarray(value).astype(self.dtype)[()]
 
 
-@cache
 def number_of(type_: Type) -> Number:
     """The scalar type, or the type of the elements."""
-    element = type_.element if isinstance(type_, ShapedType) else type_
-    if element.text in DTYPES:
-        dtype = DTYPES[element.text]
-        return Number(element.text, dtype, 1 if element.text == "i1" else 8 * dtype.itemsize)
-    if isinstance(element, ScalarType) and element.is_signless and 0 < int(element.text[1:]) < 64:
-        return Number(element.text, np.dtype(np.int64), int(element.text[1:]))
-    raise CannotRun(f"the executor has no dtype for {element}")
+    return _number_named(type_.element.text if isinstance(type_, ShapedType) else type_.text)
+
+
+@cache
+def _number_named(name: str) -> Number:
+    if name in DTYPES:
+        return Number(name, DTYPES[name], 1 if name == "i1" else 8 * DTYPES[name].itemsize)
+    if name[0] == "i" and name[1:].isdigit() and 0 < int(name[1:]) < 64:
+        return Number(name, np.dtype(np.int64), int(name[1:]))
+    raise CannotRun(f"the executor has no dtype for {name}")
 
 
 @dataclass(frozen=True)

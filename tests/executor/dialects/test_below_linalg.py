@@ -185,7 +185,8 @@ OTHERS = {
         f"""%from = arith.constant dense<[[3], [0]]> : tensor<2x1xindex>
         %to = arith.constant dense<[[0], [3]]> : tensor<2x1xindex>
         %g = tensor.gather %t[%from] gather_dims([1]) : ({T}, tensor<2x1xindex>) -> tensor<2x3x1xindex>
-        %y = tensor.scatter %g into %t[%to] scatter_dims([1]) unique : (tensor<2x3x1xindex>, {T}, tensor<2x1xindex>) -> {T}""",
+        %y = tensor.scatter %g into %t[%to] scatter_dims([1]) unique
+          : (tensor<2x3x1xindex>, {T}, tensor<2x1xindex>) -> {T}""",
         T,
         X[:, [3, 1, 2, 0]],
     ),

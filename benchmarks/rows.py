@@ -1,0 +1,16 @@
+"""Every row, in the order of the table."""
+
+from benchmarks import kernels, latency, size
+from benchmarks.measuring import Figure
+
+ROWS = {
+    row.__name__: row
+    for row in (
+        *(kernels.elementwise, kernels.loops, kernels.contractions, latency.lessons, kernels.reference),
+        *(latency.slider, latency.start, size.resnet, size.scaling),
+    )
+}
+
+
+def measure(name: str) -> list[Figure]:
+    return list(ROWS[name]())
