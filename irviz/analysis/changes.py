@@ -82,10 +82,13 @@ def changes_between(before: Module, after: Module) -> Changes:
     rows: list[Row] = []
     old_values: dict[Value, Value] = {}
     for tag, *bounds in SequenceMatcher(None, old_keys, new_keys, autojunk=False).get_opcodes():
-        stretches = range(*bounds[:2]), range(*bounds[2:])
-        for old, new in _aligned(*stretches, heir_lines if tag == "replace" else {}):
-            rows.append(Row(old, new, tag == "equal"))
-            if tag == "equal" and (was := old_owners[old]) and (now := new_owners[new]):
+        olds, news = range(*bounds[:2]), range(*bounds[2:])
+        if tag != "equal":
+            rows += [Row(old, new, False) for old, new in _aligned(olds, news, heir_lines)]
+            continue
+        for old, new in zip(olds, news, strict=True):
+            rows.append(Row(old, new, True))
+            if (was := old_owners[old]) and (now := new_owners[new]):
                 old_values.update(zip(_defined(now), _defined(was), strict=False))
     for op, origin in survivors.items():
         old_values.update(zip(_defined(op), _defined(origin), strict=False))

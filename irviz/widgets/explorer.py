@@ -30,6 +30,8 @@ from irviz.views.picture import Picture, prose
 from irviz.widgets.settings import AUTOMATIC, GIVEN, Program, Settings
 
 Inputs = str | Sequence[Any]
+_Drawing = tuple[Study, tuple[Any, ...]]
+"""What `draw_pane` takes."""
 
 
 def explore(
@@ -77,7 +79,7 @@ class Explorer(AnyWidget):
         step = None if stage is None else self._step_of(stage)
         self._place = opening_place(self._study, step, None if view is None else _known_view(view))
         self._follows_culprit = stage is None
-        self._drawn: dict[str, tuple[Any, ...] | None] = {}
+        self._drawn: dict[str, _Drawing | None] = {}
         self._serial = count()
         super().__init__()
         self._publish()
@@ -206,12 +208,10 @@ class Explorer(AnyWidget):
         if place.selected:
             stage = study.trace.stages[place.selected[0]]
             keys["_inspector"] = (inspector, stage, stage._module.ops[place.selected[1]])
-        self._publish_parts(request, overview(study), keys)
+        self._publish_parts(request, overview(study), {slot: (study, key) for slot, key in keys.items()})
 
-    def _publish_parts(self, request: str | None, top: dict[str, Any], keys: dict[str, tuple[Any, ...]]) -> None:
-        wanted = {
-            slot: (self._outcome, keys[slot]) if slot in keys else None for slot in ("_left", "_right", "_inspector")
-        }
+    def _publish_parts(self, request: str | None, top: dict[str, Any], drawings: dict[str, _Drawing]) -> None:
+        wanted = {slot: drawings.get(slot) for slot in ("_left", "_right", "_inspector")}
         parts = {
             slot: key and {**draw_pane(*key), "key": next(self._serial)}
             for slot, key in wanted.items()

@@ -22,7 +22,9 @@ export class Controls {
     if (!same(layout, this.#built)) {
       this.#built = layout;
       this.#refreshers = [];
-      this.node.replaceChildren(...(this.explorer.source.live ? this.#build() : [element(".irviz-prose.muted", {}, controls.summary)]));
+      this.node.replaceChildren(
+        ...(this.explorer.source.live ? this.#build() : [element(".irviz-prose.muted", {}, controls.summary)]),
+      );
     }
     this.#refresh();
   }
@@ -46,23 +48,63 @@ export class Controls {
       element(
         ".irviz-options",
         {},
-        this.#checkbox("Sizes that must match move together", () => this.#state.linked, (linked) => this.#change({ linked })),
-        routes.length > 0 && element("label", {}, "Route", this.#select("Route", () => routes, () => this.#state.via, (via) => this.#change({ via, skip: [] }))),
-        element("label", {}, "Inputs", this.#select("Inputs", () => this.controls.presets, () => this.#state.preset, (preset) => this.#change({ preset, typed: all.map(() => "") }))),
+        this.#checkbox(
+          "Sizes that must match move together",
+          () => this.#state.linked,
+          (linked) => this.#change({ linked }),
+        ),
+        routes.length > 0 &&
+          element(
+            "label",
+            {},
+            "Route",
+            this.#select(
+              "Route",
+              () => routes,
+              () => this.#state.via,
+              (via) => this.#change({ via, skip: [] }),
+            ),
+          ),
+        element(
+          "label",
+          {},
+          "Inputs",
+          this.#select(
+            "Inputs",
+            () => this.controls.presets,
+            () => this.#state.preset,
+            (preset) => this.#change({ preset, typed: all.map(() => "") }),
+          ),
+        ),
       ),
-      element(".irviz-arguments", {}, all.flatMap((argument, position) => this.#argumentOptions(argument, position))),
+      element(
+        ".irviz-arguments",
+        {},
+        all.flatMap((argument, position) => this.#argumentOptions(argument, position)),
+      ),
     );
     const key = element("span.irviz-muted.irviz-link-key");
     this.#refreshers.push(() => {
-      key.textContent = ["", "A: move together", "same letter: move together"][Math.min(this.#sharedGroups().length, 2)];
+      key.textContent = ["", "A: move together", "same letter: move together"][
+        Math.min(this.#sharedGroups().length, 2)
+      ];
     });
-    return [element(".irviz-shapes", {}, shaped.map((argument) => this.#sliders(argument)), key), more];
+    return [
+      element(
+        ".irviz-shapes",
+        {},
+        shaped.map((argument) => this.#sliders(argument)),
+        key,
+      ),
+      more,
+    ];
   }
 
   #sliders({ name, limits, position }) {
     const axes = limits.map((limit, axis) => {
       const label = `${name} axis ${axis}`;
-      const resize = ({ target }) => target.value !== "" && target.validity.valid && this.#setAxis("sizes", position, axis, Number(target.value));
+      const resize = ({ target }) =>
+        target.value !== "" && target.validity.valid && this.#setAxis("sizes", position, axis, Number(target.value));
       const slider = element("input", { type: "range", min: 1, max: limit, "aria-label": label, oninput: resize });
       const number = element("input", { type: "number", min: 0, "aria-label": `Size of ${label}`, onchange: resize });
       const note = element("span.irviz-axis-note");
@@ -74,9 +116,16 @@ export class Controls {
         const partners = this.#group(position, axis).filter((other) => !same(other, [position, axis]));
         const names = partners.map(([other, otherAxis]) => `${this.controls.arguments[other].name} axis ${otherAxis}`);
         const dynamic = this.#state.dynamic[position][axis];
-        const letter = names.length ? LINK_LETTERS[this.#sharedGroups().indexOf(this.#group(position, axis)) % LINK_LETTERS.length] : "";
+        const letter = names.length
+          ? LINK_LETTERS[this.#sharedGroups().indexOf(this.#group(position, axis)) % LINK_LETTERS.length]
+          : "";
         note.textContent = `${dynamic ? "?" : ""}${letter}`;
-        note.title = [dynamic && "Dynamic: the compiler does not know this size.", names.length > 0 && `Moves with ${names.join(", ")}.`].filter(Boolean).join(" ");
+        note.title = [
+          dynamic && "Dynamic: the compiler does not know this size.",
+          names.length > 0 && `Moves with ${names.join(", ")}.`,
+        ]
+          .filter(Boolean)
+          .join(" ");
       });
       return element("span.irviz-axis", { title: label }, slider, number, note);
     });
@@ -86,7 +135,9 @@ export class Controls {
   #argumentOptions({ name, limits, dtypes }, position) {
     const setDtype = (dtype) => {
       const { dtypes: old, linked } = this.#state;
-      const follows = (other) => other === position || (linked && old[other] === old[position] && this.controls.arguments[other].dtypes.length > 0);
+      const follows = (other) =>
+        other === position ||
+        (linked && old[other] === old[position] && this.controls.arguments[other].dtypes.length > 0);
       this.#change({ dtypes: old.map((current, other) => (follows(other) ? dtype : current)) });
     };
     const typed = element("input.irviz-typed", {
@@ -96,12 +147,32 @@ export class Controls {
     });
     this.#refreshers.push(() => document.activeElement !== typed && (typed.value = this.#state.typed[position]));
     const dynamic = limits.map((_, axis) =>
-      this.#checkbox(String(axis), () => this.#state.dynamic[position][axis], (on) => this.#setAxis("dynamic", position, axis, on), `${name} axis ${axis} is dynamic`),
+      this.#checkbox(
+        String(axis),
+        () => this.#state.dynamic[position][axis],
+        (on) => this.#setAxis("dynamic", position, axis, on),
+        `${name} axis ${axis} is dynamic`,
+      ),
     );
     return [
       element("code", {}, name),
-      element("span", {}, dtypes.length > 0 && this.#select(`Dtype of ${name}`, () => dtypes, () => this.#state.dtypes[position], setDtype)),
-      element("span", { title: "A dynamic size, written ?, is known only at run time" }, dynamic.length > 0 && "? on axis", dynamic),
+      element(
+        "span",
+        {},
+        dtypes.length > 0 &&
+          this.#select(
+            `Dtype of ${name}`,
+            () => dtypes,
+            () => this.#state.dtypes[position],
+            setDtype,
+          ),
+      ),
+      element(
+        "span",
+        { title: "A dynamic size, written ?, is known only at run time" },
+        dynamic.length > 0 && "? on axis",
+        dynamic,
+      ),
       typed,
     ];
   }
@@ -111,7 +182,9 @@ export class Controls {
   }
 
   #group(position, axis) {
-    return this.#sharedGroups().find((group) => group.some((member) => same(member, [position, axis]))) ?? [[position, axis]];
+    return (
+      this.#sharedGroups().find((group) => group.some((member) => same(member, [position, axis]))) ?? [[position, axis]]
+    );
   }
 
   #setAxis(field, position, axis, value) {

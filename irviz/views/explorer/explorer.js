@@ -29,7 +29,16 @@ export class Explorer {
       {},
       this.timeline.node,
       element(".irviz-tabs", { role: "tablist" }, this.tabs),
-      element(".irviz-workspace", {}, element(".irviz-panes", {}, this.panes.map((pane) => pane.node)), this.inspector.node),
+      element(
+        ".irviz-workspace",
+        {},
+        element(
+          ".irviz-panes",
+          {},
+          this.panes.map((pane) => pane.node),
+        ),
+        this.inspector.node,
+      ),
     );
     this.node = element(
       ".irviz.irviz-explorer.mathjax_ignore",
@@ -57,10 +66,13 @@ export class Explorer {
 
   go(change) {
     if (change.step !== undefined && change.step !== this.state.step) {
-      const selected = this.node.matches(".stale") ? null : this.inspector.counterpart(this.overview.steps[change.step].stage);
+      const selected = this.node.matches(".stale")
+        ? null
+        : this.inspector.counterpart(this.overview.steps[change.step].stage);
       change = { selected, flipped: [], mapped: null, edited: null, ...change };
     }
-    if (change.view === "maps" && this.inspector.mapped != null && !this.state.edited) change.mapped = this.inspector.mapped;
+    if (change.view === "maps" && this.inspector.mapped != null && !this.state.edited)
+      change.mapped = this.inspector.mapped;
     this.change(change);
   }
 
@@ -113,7 +125,8 @@ export class Explorer {
   }
 
   #onKey(event) {
-    if (event.defaultPrevented || event.target.matches("input:not([type=checkbox]), select") || this.body.hidden) return;
+    if (event.defaultPrevented || event.target.matches("input:not([type=checkbox]), select") || this.body.hidden)
+      return;
     const direction = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (direction) this.timeline.step(direction);
     else if (event.key === "Escape") this.go({ selected: null });

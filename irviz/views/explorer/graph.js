@@ -12,7 +12,10 @@ export class Graph {
 
   constructor(explorer) {
     this.explorer = explorer;
-    this.viewport = new Viewport({ onClick: (target) => this.#onClick(target), afterPaint: (shapes) => this.#light(shapes) });
+    this.viewport = new Viewport({
+      onClick: (target) => this.#onClick(target),
+      afterPaint: (shapes) => this.#light(shapes),
+    });
     this.search = element("input", {
       type: "search",
       placeholder: "Find an op",
@@ -25,9 +28,18 @@ export class Graph {
     this.tools = element("span.irviz-tools", {}, this.search, this.count);
     this.regions = button("", () => explorer.go({ regions: this.#hasClosedRegions() ? "all" : "none", flipped: [] }));
     this.near = button("Neighbours only", () => explorer.go({ near: !explorer.state.near }));
-    const zoom = (sign, factor, label) => button(sign, () => this.viewport.zoom(factor), { "aria-label": label, title: `${label} (Ctrl and wheel)` });
+    const zoom = (sign, factor, label) =>
+      button(sign, () => this.viewport.zoom(factor), { "aria-label": label, title: `${label} (Ctrl and wheel)` });
     const fit = button("Fit", () => this.viewport.whenVisible(() => this.viewport.fit()));
-    const corner = element(".irviz-corner", {}, this.near, this.regions, zoom("−", 1 / 1.4, "Zoom out"), zoom("+", 1.4, "Zoom in"), fit);
+    const corner = element(
+      ".irviz-corner",
+      {},
+      this.near,
+      this.regions,
+      zoom("−", 1 / 1.4, "Zoom out"),
+      zoom("+", 1.4, "Zoom in"),
+      fit,
+    );
     this.node = element(".irviz-graph-pane", {}, this.viewport.node, corner);
   }
 
@@ -37,12 +49,20 @@ export class Graph {
     this.#flipping = null;
     this.#part = part;
     if (fresh) {
-      this.#shapes = part.graph.shapes.map(([x, y, width, height, markup, op]) => ({ x, y, width, height, markup, op }));
+      this.#shapes = part.graph.shapes.map(([x, y, width, height, markup, op]) => ({
+        x,
+        y,
+        width,
+        height,
+        markup,
+        op,
+      }));
       this.viewport.show({ ...part.graph, shapes: this.#shapes });
       this.#findMatches();
     }
     this.regions.textContent = this.#hasClosedRegions() ? "Open regions" : "Close regions";
-    this.regions.hidden = Boolean(part.near) || this.#shapes.filter(({ markup }) => markup.includes('class="toggle"')).length < 2;
+    this.regions.hidden =
+      Boolean(part.near) || this.#shapes.filter(({ markup }) => markup.includes('class="toggle"')).length < 2;
     this.near.hidden = part.near === undefined || selected?.[0] !== part.stage;
     this.near.setAttribute("aria-pressed", Boolean(part.near));
     this.near.title = near && !part.near ? "This report is too large to hold every op's neighbourhood" : "";
@@ -59,7 +79,11 @@ export class Graph {
   /** All of it, for saving. */
   whole() {
     const { width, height } = this.#part.graph;
-    const svg = svgElement("svg", { width: width + 16, height: height + 16, viewBox: `-8 -8 ${width + 16} ${height + 16}` });
+    const svg = svgElement("svg", {
+      width: width + 16,
+      height: height + 16,
+      viewBox: `-8 -8 ${width + 16} ${height + 16}`,
+    });
     svg.append(...this.#shapes.map((shape) => nodeOf(shape).cloneNode(true)));
     return svg;
   }
@@ -111,7 +135,8 @@ export class Graph {
     const singly = explorer.source.live && this.#part.stage === explorer.overview.steps[explorer.state.step].stage;
     const { flipped } = explorer.state;
     this.#flipping = this.#shapeOf(op);
-    if (singly) explorer.go({ flipped: flipped.includes(op) ? flipped.filter((other) => other !== op) : [...flipped, op] });
+    if (singly)
+      explorer.go({ flipped: flipped.includes(op) ? flipped.filter((other) => other !== op) : [...flipped, op] });
     else explorer.go({ regions: target.textContent.startsWith("[+") ? "all" : "none", flipped: [] });
   }
 

@@ -11,7 +11,11 @@ export class Inspector {
     this.explorer = explorer;
     this.node = element("aside.irviz-inspector", { hidden: true });
     // A section that the reader opened stays open from op to op.
-    this.node.addEventListener("toggle", ({ target }) => (this.#opened[target.firstChild.textContent] = target.open), true);
+    this.node.addEventListener(
+      "toggle",
+      ({ target }) => (this.#opened[target.firstChild.textContent] = target.open),
+      true,
+    );
   }
 
   get related() {
@@ -33,10 +37,17 @@ export class Inspector {
     if (part && part.key !== this.#part?.key) {
       const content = element(".irviz-inspector-content");
       content.innerHTML = part.html;
-      for (const section of content.querySelectorAll("details")) section.open = this.#opened[section.firstChild.textContent] ?? section.open;
-      const close = button("×", () => this.explorer.go({ selected: null }), { "aria-label": "Deselect", title: "Deselect (Esc)" });
+      for (const section of content.querySelectorAll("details"))
+        section.open = this.#opened[section.firstChild.textContent] ?? section.open;
+      const close = button("×", () => this.explorer.go({ selected: null }), {
+        "aria-label": "Deselect",
+        title: "Deselect (Esc)",
+      });
       const save = saveButton("op", () => content);
-      this.node.replaceChildren(element(".irviz-toolbar", {}, element("code.irviz-title", {}, part.title), save, close), content);
+      this.node.replaceChildren(
+        element(".irviz-toolbar", {}, element("code.irviz-title", {}, part.title), save, close),
+        content,
+      );
       activate(content);
     }
     this.#part = part;

@@ -1,5 +1,5 @@
 import { activate } from "../maps/maps.js";
-import { element, same } from "./dom.js";
+import { button, element, same } from "./dom.js";
 import { Graph } from "./graph.js";
 import { saveButton } from "./saving.js";
 
@@ -19,9 +19,25 @@ export class Pane {
       onkeydown: ({ key, target }) => key === "Enter" && target.name === "map" && this.#tryMaps(),
     });
     this.title = element("span.irviz-title");
-    this.legend = element(".irviz-legend", {}, Object.entries(LEGEND).map(([kind, words]) => element(`span.${kind}`, {}, words)));
+    this.legend = element(
+      ".irviz-legend",
+      {},
+      Object.entries(LEGEND).map(([kind, words]) => element(`span.${kind}`, {}, words)),
+    );
     const save = saveButton("picture", () => (this.#part.graph ? this.graph.whole() : this.content));
-    this.node = element(".irviz-pane", {}, element(".irviz-toolbar", {}, this.title, this.graph.tools, save), this.content, this.graph.node, this.legend);
+    const widen = button("↔", () => widen.setAttribute("aria-pressed", this.node.classList.toggle("wide")), {
+      class: "irviz-widen",
+      title: "Take the whole width",
+      "aria-label": "Take the whole width",
+    });
+    this.node = element(
+      ".irviz-pane",
+      {},
+      element(".irviz-toolbar", {}, this.title, this.graph.tools, save, widen),
+      this.content,
+      this.graph.node,
+      this.legend,
+    );
   }
 
   shows(stage) {
@@ -68,7 +84,8 @@ export class Pane {
 
   #markLines(fresh) {
     const { state, inspector } = this.explorer;
-    for (const line of this.content.querySelectorAll(".irviz-line:is(.selected, .related)")) line.classList.remove("selected", "related");
+    for (const line of this.content.querySelectorAll(".irviz-line:is(.selected, .related)"))
+      line.classList.remove("selected", "related");
     const selected = state.selected ? this.#linesOf(state.selected) : [];
     for (const line of selected) line.classList.add("selected");
     for (const line of inspector.related.flatMap((op) => this.#linesOf(op))) line.classList.add("related");
@@ -95,5 +112,6 @@ export class Pane {
 function reveal(line) {
   const listing = line.closest(".irviz-code");
   const [inner, outer] = [line, listing].map((node) => node.getBoundingClientRect());
-  if (inner.top < outer.top || inner.bottom > outer.bottom) listing.scrollTop += inner.top - outer.top - outer.height / 3;
+  if (inner.top < outer.top || inner.bottom > outer.bottom)
+    listing.scrollTop += inner.top - outer.top - outer.height / 3;
 }

@@ -43,8 +43,11 @@ class Archive {
     if (state.view === "code" && state.near && op?.near && state.selected[0] === overview.steps[state.step].stage) {
       addresses[1] = op.near;
     }
-    const [left, right, inspector] = await Promise.all([addresses[0], addresses[1], op?.inspector].map((address) => this.#part(address)));
-    if (asked === this.#asked) this.explorer.draw({ state, controls: this.index.controls, overview, left, right, inspector });
+    const [left, right, inspector] = await Promise.all(
+      [addresses[0], addresses[1], op?.inspector].map((address) => this.#part(address)),
+    );
+    if (asked === this.#asked)
+      this.explorer.draw({ state, controls: this.index.controls, overview, left, right, inspector });
   }
 }
 

@@ -1,9 +1,20 @@
 import { button, element, svgElement } from "./dom.js";
 
-const PAINT = ["fill", "fill-opacity", "stroke", "stroke-width", "stroke-dasharray", "stroke-opacity", "opacity", "display", "visibility"];
+const PAINT = [
+  "fill",
+  "fill-opacity",
+  "stroke",
+  "stroke-width",
+  "stroke-dasharray",
+  "stroke-opacity",
+  "opacity",
+  "display",
+  "visibility",
+];
 const TYPE = ["font-family", "font-size", "font-weight", "text-anchor", "dominant-baseline"];
 const MARGIN = 10;
-const NOT_PICTURE = "button:not(.irviz-link), input, select, .irviz-map-form, script, style, .irviz-chooser, .irviz-maps-controls, .needs-kernel > summary";
+const NOT_PICTURE =
+  "button:not(.irviz-link), input, select, .irviz-map-form, script, style, .irviz-chooser, .irviz-maps-controls, .needs-kernel > summary";
 
 /** Saves what `picture()` gives, as it looks now, as plain SVG shapes and text. */
 export function saveButton(name, picture) {
@@ -25,7 +36,12 @@ function asSvg(picture, explorer) {
   const [width, height] = [copy.scrollWidth + 2 * MARGIN, copy.scrollHeight + 2 * MARGIN];
   const svg = svgElement("svg", { width, height, viewBox: `0 0 ${width} ${height}` });
   svg.append(svgElement("rect", { width, height, fill: getComputedStyle(explorer).backgroundColor }));
-  const place = (box) => ({ x: box.left - origin.left + MARGIN, y: box.top - origin.top + MARGIN, width: box.width, height: box.height });
+  const place = (box) => ({
+    x: box.left - origin.left + MARGIN,
+    y: box.top - origin.top + MARGIN,
+    width: box.width,
+    height: box.height,
+  });
   svg.append(...traced(copy, place));
   copy.remove();
   return svg;
@@ -60,10 +76,14 @@ function withStylesWritten(svg, box) {
   const [originals, copies] = [svg, copy].map((root) => [root, ...root.querySelectorAll("*")]);
   originals.forEach((original, position) => {
     const [style, inherited] = [original, original.parentElement].map((node) => getComputedStyle(node));
-    const own = [...PAINT, ...TYPE].filter((name) => position === 0 || name === "opacity" || style.getPropertyValue(name) !== inherited.getPropertyValue(name));
+    const own = [...PAINT, ...TYPE].filter(
+      (name) =>
+        position === 0 || name === "opacity" || style.getPropertyValue(name) !== inherited.getPropertyValue(name),
+    );
     copies[position].removeAttribute("style");
     for (const name of own) copies[position].setAttribute(name, style.getPropertyValue(name));
-    if (original.matches("text")) copies[position].setAttributeNS("http://www.w3.org/XML/1998/namespace", "xml:space", "preserve");
+    if (original.matches("text"))
+      copies[position].setAttributeNS("http://www.w3.org/XML/1998/namespace", "xml:space", "preserve");
   });
   for (const [name, value] of Object.entries(box)) copy.setAttribute(name, value);
   return copy;

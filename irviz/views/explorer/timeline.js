@@ -1,6 +1,13 @@
 import { button, element } from "./dom.js";
 
-const SIGNS = { changed: "●", unchanged: "○", "wrong from here": "✗", failed: "✗", "switched off": "⊘", "not reached": "·" };
+const SIGNS = {
+  changed: "●",
+  unchanged: "○",
+  "wrong from here": "✗",
+  failed: "✗",
+  "switched off": "⊘",
+  "not reached": "·",
+};
 
 /** The passes in order, with the quiet ones folded away, and a line about the chosen one. */
 export class Timeline {
@@ -35,7 +42,11 @@ export class Timeline {
       this.explorer.node.focus({ preventScroll: true });
     };
     const arrow = (sign, direction, label) =>
-      button(sign, () => this.step(direction), { "aria-label": label, title: `${label} (arrow key)`, disabled: !this.#neighbour(direction) });
+      button(sign, () => this.step(direction), {
+        "aria-label": label,
+        title: `${label} (arrow key)`,
+        disabled: !this.#neighbour(direction),
+      });
     const fold = button(this.#unfolded ? "fold them away" : `+ ${quiet} more`, toggle, {
       class: "irviz-link irviz-fold",
       title: "Passes that changed nothing, only worked out shapes, or were not reached",
@@ -59,7 +70,12 @@ export class Timeline {
     const chip = button(
       [element("span.sign", {}, wrong && !loud ? "≠" : SIGNS[mark]), name, loud && element("em", {}, mark)],
       () => this.explorer.go({ step }),
-      { "data-mark": mark, "data-wrong": wrong, "aria-current": step === this.explorer.state.step && "step", title: `${mark}. ${about}` },
+      {
+        "data-mark": mark,
+        "data-wrong": wrong,
+        "aria-current": step === this.explorer.state.step && "step",
+        title: `${mark}. ${about}`,
+      },
     );
     chip.className = "irviz-step";
     return chip;
@@ -86,7 +102,12 @@ export class Timeline {
       ` ${about} `,
       element("span.irviz-muted", {}, facts.filter(Boolean).join(" · ")),
       state.step > 0 &&
-        element("label.needs-kernel", {}, element("input", { type: "checkbox", checked: mark !== "switched off", onchange: flip }), "run this pass"),
+        element(
+          "label.needs-kernel",
+          {},
+          element("input", { type: "checkbox", checked: mark !== "switched off", onchange: flip }),
+          "run this pass",
+        ),
     );
   }
 }

@@ -1,6 +1,6 @@
 import { element, svgElement } from "./dom.js";
 
-const SCALES = { least: 0.02, readable: 0.8, most: 3 };
+const SCALES = { least: 0.02, legible: 0.62, readable: 0.8, most: 3 };
 const DRAG_PIXELS = 4;
 
 /** A window on a drawing that can be dragged and zoomed. Only the shapes in the window are in the page. */
@@ -32,17 +32,19 @@ export class Viewport {
     this.#drawing = drawing;
   }
 
+  /** Whether the whole drawing can then be read. */
   fit() {
     const { width, height, shapes } = this.#drawing;
     const scale = Math.min((this.node.clientWidth - 16) / width, (this.node.clientHeight - 16) / height, 1.1);
     this.#centre(width / 2, height / 2, Math.max(scale, SCALES.least));
-    return shapes.length === 0 || scale >= SCALES.readable;
+    return shapes.length === 0 || scale >= SCALES.legible;
   }
 
   /** Bring a shape's heading into the window, large enough to read. */
   lookAt({ x, y, width, height }, scale = Math.max(this.#camera.scale, SCALES.readable)) {
     const [across, down] = [this.node.clientWidth / scale, this.node.clientHeight / scale];
-    const within = (middle, span, total) => (total < span ? total / 2 : Math.min(Math.max(middle, span / 2 - 8), total - span / 2 + 8));
+    const within = (middle, span, total) =>
+      total < span ? total / 2 : Math.min(Math.max(middle, span / 2 - 8), total - span / 2 + 8);
     this.#centre(
       within(x + Math.min(width, across * 0.9) / 2, across, this.#drawing.width),
       within(y + Math.min(height, down * 0.7) / 2, down, this.#drawing.height),
@@ -59,7 +61,13 @@ export class Viewport {
   isReadable({ x, y }) {
     const { x: left, y: top, scale } = this.#camera;
     const [across, down] = [(x - left) * scale, (y - top) * scale];
-    return scale >= SCALES.readable / 1.5 && across > -20 && down >= 0 && across < this.node.clientWidth - 60 && down < this.node.clientHeight - 24;
+    return (
+      scale >= SCALES.legible &&
+      across > -20 &&
+      down >= 0 &&
+      across < this.node.clientWidth - 60 &&
+      down < this.node.clientHeight - 24
+    );
   }
 
   zoom(factor, across = this.node.clientWidth / 2, down = this.node.clientHeight / 2) {
@@ -85,7 +93,12 @@ export class Viewport {
     if (!zooming && !this.node.closest(".irviz-explorer:focus-within")) return;
     event.preventDefault();
     const { left, top } = this.node.getBoundingClientRect();
-    if (zooming) this.zoom(Math.exp(-Math.sign(event.deltaY) * Math.min(Math.abs(event.deltaY), 30) / 100), event.clientX - left, event.clientY - top);
+    if (zooming)
+      this.zoom(
+        Math.exp((-Math.sign(event.deltaY) * Math.min(Math.abs(event.deltaY), 30)) / 100),
+        event.clientX - left,
+        event.clientY - top,
+      );
     else this.#pan(event.deltaX, event.deltaY);
   }
 
@@ -94,7 +107,8 @@ export class Viewport {
     const listening = new AbortController();
     let last = start;
     const move = (event) => {
-      if (last === start && Math.hypot(event.clientX - start.clientX, event.clientY - start.clientY) < DRAG_PIXELS) return;
+      if (last === start && Math.hypot(event.clientX - start.clientX, event.clientY - start.clientY) < DRAG_PIXELS)
+        return;
       this.#pan(last.clientX - event.clientX, last.clientY - event.clientY);
       last = event;
     };
@@ -116,7 +130,8 @@ export class Viewport {
     );
     const nodes = visible.map(nodeOf);
     const drawn = this.layer.children;
-    if (nodes.length !== drawn.length || nodes.some((node, position) => node !== drawn[position])) this.layer.replaceChildren(...nodes);
+    if (nodes.length !== drawn.length || nodes.some((node, position) => node !== drawn[position]))
+      this.layer.replaceChildren(...nodes);
     this.layer.setAttribute("transform", `scale(${scale}) translate(${-x} ${-y})`);
     this.svg.classList.toggle("distant", scale < 0.3);
     this.afterPaint(visible);

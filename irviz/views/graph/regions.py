@@ -98,10 +98,11 @@ class Painter:
         return box(value.name, "", "value outer", producer.id if producer else None)
 
     def _box(self, op: Op) -> Drawing:
-        mark = self.marks.get(op.id, "")
-        inner_ops = sum(1 for _ in op.walk()) - 1
-        is_open = bool(inner_ops) and op.id in self.opened
-        toggle = "[−]" if is_open else f"[+{inner_ops}]" if inner_ops else ""
+        _, *inside = op.walk()
+        is_open = bool(inside) and op.id in self.opened
+        hidden = set() if is_open else {self.marks.get(inner.id) for inner in inside} - {None}
+        mark = self.marks.get(op.id) or ("faulty" if "faulty" in hidden else "rewritten" if hidden else "")
+        toggle = "[−]" if is_open else f"[+{len(inside)}]" if inside else ""
         names = op.results[0].name.partition("#")[0] if op.results and op.line else ""
         return box(
             names,
