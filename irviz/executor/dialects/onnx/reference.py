@@ -9,6 +9,7 @@ import numpy as np
 from irviz.errors import Aborted, CannotRun
 from irviz.executor.allocation import check_size
 from irviz.executor.dialects.onnx.preconditions import PRECONDITIONS
+from irviz.executor.dialects.torch.fallback import random
 from irviz.executor.interpreter import Interpreter
 from irviz.executor.rules import FALLBACKS, Rule, results_of, rule
 from irviz.ir import Op, ShapedType
@@ -95,11 +96,8 @@ def constant(*, op: Op, interpreter: Interpreter) -> Any:
     return by_reference(op=op, interpreter=interpreter) if value is None else value.array
 
 
-@rule("onnx.RandomNormal", "onnx.RandomNormalLike", "onnx.RandomUniform", "onnx.RandomUniformLike")
-@rule("onnx.Bernoulli", "onnx.Multinomial")
-def random(*operands: Any, op: Op) -> None:
-    raise CannotRun(f"{op.label} is random, so no two runs can be compared")
-
+rule("onnx.RandomNormal", "onnx.RandomNormalLike", "onnx.RandomUniform", "onnx.RandomUniformLike")(random)
+rule("onnx.Bernoulli", "onnx.Multinomial")(random)
 
 _BY_REFERENCE = Rule(by_reference)
 FALLBACKS["onnx"] = lambda op: _BY_REFERENCE
