@@ -111,19 +111,19 @@ class BroadcastTable:
         *self._kept, last = rows
         self._picture = table_picture(rows)
         self._html = ipywidgets.HTML(self._picture._repr_html_())
-        self.boxes = [
+        self._boxes = [
             ipywidgets.Text(text, description=label, layout={"width": "190px"}, style={"description_width": "initial"})
             for label, text in zip(("%a", "%b", "declared"), last, strict=True)
         ]
-        self.keep = ipywidgets.Button(description="Keep this row")
-        for box in self.boxes:
+        self._keep = ipywidgets.Button(description="Keep this row")
+        for box in self._boxes:
             box.observe(lambda _: self._redraw(), "value")
-        self.keep.on_click(lambda _: self._redraw(keep=True))
-        controls = ipywidgets.HBox([*self.boxes, self.keep], layout={"flex_flow": "row wrap"})
+        self._keep.on_click(lambda _: self._redraw(keep=True))
+        controls = ipywidgets.HBox([*self._boxes, self._keep], layout={"flex_flow": "row wrap"})
         self._widget = ipywidgets.VBox([self._html, controls])
 
     def _redraw(self, keep: bool = False) -> None:
-        a, b, declared = (box.value for box in self.boxes)
+        a, b, declared = (box.value for box in self._boxes)
         rows = [*self._kept, *[(a, b, declared)] * (1 + keep)]
         try:
             self._picture = table_picture(rows)

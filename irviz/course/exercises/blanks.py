@@ -1,5 +1,6 @@
 """Write the missing piece of a program."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from string import Template
@@ -55,8 +56,9 @@ class ProgramExercise(Exercise):
     misconceptions: Mapping[Any, str] = field(default_factory=dict)
     """Wrong answers, each with what to say to any answer that behaves as it does."""
 
+    @abstractmethod
     def _program(self, answer: Any, case: Case, expected: np.ndarray) -> str:
-        raise NotImplementedError
+        """The function, with the answer in it."""
 
     def _expected(self, case: Case) -> np.ndarray:
         with np.errstate(all="ignore"):

@@ -37,9 +37,9 @@ class Counterexample(Exercise):
 
     def _grade(self, answer: Any) -> Feedback:
         names = list(self.harmless)
-        arrays = answer if isinstance(answer, tuple) else (answer,)
+        arrays = answer if names[1:] and isinstance(answer, tuple | list) else (answer,)
         if len(arrays) != len(names):
-            wanted = f"a tuple `({', '.join(names)})` of lists or arrays" if names[1:] else "one list or array"
+            wanted = f"`({', '.join(names)})`, with a list or an array for each"
             raise UsageError(f"The answer is {wanted}, but you gave {len(arrays)}.")
         verdict = self._verdict(arrays)
         values = verdict_values(names, verdict)

@@ -38,7 +38,7 @@ class Exercise(ABC):
 
 def _is_blank(answer: Any) -> bool:
     if isinstance(answer, str):
-        return not answer.strip() or "..." in answer
+        return not answer.strip() or any("..." in line.partition("//")[0] for line in answer.splitlines())
     if isinstance(answer, list | tuple):
         return any(map(_is_blank, answer))
     return answer is ... or answer is None

@@ -71,12 +71,13 @@ def generic(case: Case, expected: np.ndarray, maps: Sequence[Any], body: str, st
     result, element = type_of(expected), element_type(expected)
     arguments = ", ".join(f"%{name}: {type_of(array)}" for name, array in case.items())
     elements = ", ".join(f"%{name}_in: {element_type(array)}" for name, array in case.items())
+    inputs = f"{', '.join(f'%{name}' for name in case)} : {', '.join(map(type_of, case.values()))}"
     first = f"{start}.0" if element.startswith(("f", "bf")) and re.fullmatch(r"-?\d+", start) else start
     return f"""func.func @puzzle({arguments}) -> {result} {{
   %start = arith.constant dense<{first}> : {result}
   %result = linalg.generic {{iterator_types = [{kinds}], indexing_maps = [
       {spelled}]}}
-      ins({", ".join(f"%{name}" for name in case)} : {", ".join(map(type_of, case.values()))}) outs(%start : {result}) {{
+      ins({inputs}) outs(%start : {result}) {{
   ^bb0({elements}, %out: {element}):
     {body}
   }} -> {result}

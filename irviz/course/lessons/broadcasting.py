@@ -72,7 +72,7 @@ EXERCISES = {
         truth=lambda: "rejected" if complaint_today((None, 6, 1), None, (None, 6, 6)) else "accepted",
         choices=("accepted", "rejected"),
         picture=lambda: lower(addition((None, 6, 1), None, None), passes=[]).stages[0].draw(),
-        why="The rule of July 2021 is gone. The verifier passes over the unranked operand, infers ?x6x1, and 1 is not 6.",
+        why="That rule is gone. The verifier passes over the unranked operand, infers ?x6x1, and 1 is not 6.",
         hint="It was in July 2021, and you can argue that it should be. But that rule has since been taken out.",
     ),
     "where the rules part": _Disagreement(

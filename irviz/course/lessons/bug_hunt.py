@@ -12,6 +12,13 @@ def _wrong_route(x: np.ndarray) -> str:
     return " and ".join(route for route, verdict in routes.items() if verdict.outcome == "differs") or "none"
 
 
+def _constant_not_in_gelu() -> str:
+    formula = (0.5, 1, 3, 0.044715, np.sqrt(2 / np.pi))
+    ops = lowered("gelu", to="linalg").stages[-1]._module.ops
+    constants = {op.results[0].name: op.attributes["value"] for op in ops if op.name == "arith.constant"}
+    return next((name for name, value in constants.items() if not np.isclose(value, formula).any()), "none")
+
+
 def _not_smallest(a: np.ndarray, b: np.ndarray) -> str | None:
     if a.size == b.size == 1:
         return None
@@ -27,13 +34,13 @@ EXERCISES = {
         source=program("log_sum_exp"),
         harmless={"x": floats(1, 2)},
         objection=_not_finite,
-        why="Right on paper, wrong in f32. The cure is to subtract the largest element before taking `exp`.",
+        why="Right on paper, wrong in floats. The cure is to subtract the largest element before taking `exp`.",
         hint="The answer is never much more than the largest element. Is that true of every value on the way to it?",
     ),
     "hunt equals_itself": Counterexample(
         source=program("equals_itself"),
         harmless={"x": floats(0, 1, -2.5)},
-        why="The compiler folded `x == x` to true: it did the sum itself, by a law that floats do not obey.",
+        why="The compiler folded `x == x` to true: it worked out the result itself, by a law that floats do not obey.",
         hint="One float is not equal to itself.",
     ),
     "hunt roll": Counterexample(
@@ -70,8 +77,14 @@ EXERCISES = {
         source=program("gelu"),
         harmless={"x": floats(0, 5, 10)},
         objection=_not_finite,
-        why="A constant with too few digits. A test that allows 1% of error would never see it.",
+        why="A test that allows 1% of error would hardly ever see it.",
         hint="Far to the right GELU is x, and far to the left it is 0, whatever its constants are. Try the bend.",
+    ),
+    "the wrong constant": Prediction(
+        truth=_constant_not_in_gelu,
+        picture=lambda: lowered("gelu", to="linalg").stages[-1].maps(floats(-2, -1, 0, 1, 2)),
+        why="The square root of 2 / π is 0.797885, so the fourth digit is wrong.",
+        hint="Match each constant with one in the formula. `7.5e-01` is 0.75.",
     ),
     "shrink the input": Counterexample(
         source=program("remainder"),
