@@ -10,7 +10,7 @@ from irviz.sources.lexing import QUOTED_OR_COMMENT, STRING, VALUE, blank, closin
 Role = Literal["written", "dump", "failed dump", "quoted", "remarked", "echoed"]
 """What the text around a passage says it is. An error quotes an op, a warning remarks on one, and both echo a line."""
 
-RESULTS = rf"(?:{VALUE}(?::\d+)?\s*,\s*)*{VALUE}(?::\d+)?\s*="
+RESULTS = rf"(?:{VALUE}(?::\d+)?\s*,\s*){{0,200}}+{VALUE}(?::\d+)?\s*="
 _GENERIC_OP = r'"\w+\.[\w.]+"\s*\('
 ALIAS = re.compile(r"\s*([#!][A-Za-z_][\w$]*)\s*=")
 _STARTS_IR = re.compile(

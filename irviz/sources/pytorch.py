@@ -12,6 +12,8 @@ from irviz.errors import SourceError, UsageError
 from irviz.sources.frameworks import bytecode_of, parameter_names, refusing, require, torch_context
 from irviz.sources.source import Source
 
+_LARGE_WEIGHT = 4096
+
 
 def from_torch(module: Any, *inputs: Any, dynamic_shapes: Any = False, decompose: bool = True) -> Source:
     """Import a PyTorch module or function, traced in eval mode on the example `inputs`.
@@ -116,11 +118,33 @@ def _to_bytecode(exported: Any, argument_names: Sequence[str]) -> bytes:
     from torch_mlir import ir
     from torch_mlir.extras.fx_importer import FxImporter
 
-    importer = FxImporter(context=torch_context())
+    importer = FxImporter(context=torch_context(), hooks=_quick_weights())
     function = importer.import_frozen_program(exported)
     for argument, name in zip(function.regions[0].blocks[0].arguments, argument_names, strict=True):
         argument.set_location(ir.Location.name(name, context=function.context))
     return bytecode_of(importer.module)
+
+
+def _quick_weights() -> Any:
+    """The importer copies each weight through a Python list, which for a real model is most of its time."""
+    import torch
+    from torch_mlir import ir
+    from torch_mlir.extras.fx_importer import FxImporterHooks
+
+    class QuickWeights(FxImporterHooks):
+        def resolve_literal(self, importer: Any, literal: Any, info: Any) -> Any:
+            if (
+                not isinstance(literal, torch.Tensor)
+                or literal.dtype != torch.float32
+                or literal.numel() < _LARGE_WEIGHT
+            ):
+                return None
+            type_ = ir.RankedTensorType.get(list(literal.shape), ir.F32Type.get())
+            values = ir.DenseResourceElementsAttr.get_from_buffer(_to_array(literal), "torch_tensor", type_)
+            result = ir.Type.parse(f"!torch.vtensor<{list(literal.shape)},f32>")
+            return ir.Operation.create("torch.vtensor.literal", [result], attributes={"value": values}).result
+
+    return QuickWeights()
 
 
 def _to_tensor(array: np.ndarray) -> Any:

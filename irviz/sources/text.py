@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from functools import partial
 
 from irviz.errors import SourceError, UsageError
@@ -30,17 +31,25 @@ _NAMED_ROUTE = re.compile(r"-> (TOSA|StableHLO) Backend IR failed")
 
 def read_text(text: str, entry: str | None) -> Source:
     """The program keeps the line numbers that it has in `text`, so that a syntax error's are true."""
-    text = plain_text(text)
+    text, with_weights = _without_weights(plain_text(text))
     passages = find_passages(text)
     candidates = _candidates(passages, entry and entry.removeprefix("@"))
     if not candidates:
         raise SourceError(_why_nothing_was_found(text, passages))
-    programs = [_program(passage, passages) for passage in candidates[:_MOST_CANDIDATES]]
+    programs = [_program(passage, passages, with_weights) for passage in candidates[:_MOST_CANDIDATES]]
     route = _NAMED_ROUTE.search(text)
     via = route[1].lower() if route and all("!torch." in passage.text for passage in candidates) else None
     if len(programs) == 1 and isinstance(programs[0], str):
         return Source(programs[0], via=via)
     return Source(partial(first_that_parses, programs), via=via)
+
+
+def _without_weights(text: str) -> tuple[str, Callable[[str], str]]:
+    """Hexadecimal weights are most of a model's text. Gives the rest, and the function that puts them back."""
+    pieces = re.split(r'"0x([0-9A-Fa-f]{1000,}+)"', text)
+    weights = pieces[1::2]
+    pieces[1::2] = [f'"0x\0{number}"' for number in range(len(weights))]
+    return "".join(pieces), partial(re.sub, r"\0(\d+)", lambda mark: weights[int(mark[1])])
 
 
 def _candidates(passages: list[Passage], entry: str | None) -> list[Passage]:
@@ -97,16 +106,17 @@ def _with_distinct_names(chunks: list[Passage]) -> list[Passage]:
     return renamed
 
 
-def _program(passage: Passage, passages: list[Passage]) -> str | Fragment:
+def _program(passage: Passage, passages: list[Passage], with_weights: Callable[[str], str]) -> str | Fragment:
     check_nesting(passage.text)
     above = "\n" * passage.first_line
     if _is_whole(passage):
         aliases, resources = _borrowed(passage.text, passage, [other for other in passages if other is not passage])
-        return modernise(f"{aliases}{above}{passage.text}{resources}")
+        return with_weights(modernise(f"{aliases}{above}{passage.text}{resources}"))
     body = "\n".join(statement if is_op(statement) else blank(statement) for statement in passage.statements)
     aliases, resources = _borrowed(body, passage, passages)
     heads = [modernise(op) for op in passage.ops]
-    return Fragment(modernise(aliases), modernise(above + body), resources, tuple(heads))
+    aliases, body, resources = (with_weights(modernise(part)) for part in (aliases, above + body, resources))
+    return Fragment(aliases, body, resources, tuple(heads))
 
 
 def _borrowed(text: str, user: Passage, others: list[Passage]) -> tuple[str, str]:

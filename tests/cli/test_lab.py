@@ -5,9 +5,11 @@ import os
 import re
 import subprocess
 import sys
+import time
 import urllib.error
 import urllib.request
 
+import psutil
 import pytest
 
 from irviz.cli.lab import copy_lessons, jupyter_options, split_folder
@@ -46,6 +48,10 @@ def test_the_users_options_win(tmp_path):
     assert jupyter_options(tmp_path, "00.ipynb", given) == given
 
 
+def listening_hosts(server):
+    return {each.laddr.ip for each in psutil.Process(server.pid).net_connections("tcp") if each.status == "LISTEN"}
+
+
 def test_serves_the_start_page_on_loopback_behind_a_token(tmp_path):
     foreign = tmp_path / "data" / "kernels" / "python3"
     foreign.mkdir(parents=True)
@@ -62,6 +68,9 @@ def test_serves_the_start_page_on_loopback_behind_a_token(tmp_path):
         try:
             pattern = re.compile(r"(http://(?:localhost|127\.0\.0\.1):\d+)/lab/tree/(\S+\.ipynb)\?(token=\w{20,})")
             address, page, token = next(filter(None, map(pattern.search, server.stderr))).groups()
+            while server.poll() is None and not listening_hosts(server):
+                time.sleep(0.05)  # it prints its address just before it listens
+            assert listening_hosts(server) <= {"127.0.0.1", "::1"}
             assert json.load(opener.open(f"{address}/api/contents/{page}?{token}"))["type"] == "notebook"
             kernels = json.load(opener.open(f"{address}/api/kernelspecs?{token}"))["kernelspecs"]
             assert kernels["python3"]["spec"]["argv"][0] != "/other/python"

@@ -69,6 +69,13 @@ def test_pytorch_models(torch, build):
     assert_every_stage_gives(trace, (), model.eval()(x).detach())
 
 
+def test_large_weights_of_one_shape_stay_apart(torch):
+    model = torch.nn.Sequential(torch.nn.Linear(64, 64), torch.nn.Linear(64, 64))
+    model[1].weight.data = model[1].weight.data.T
+    x = torch.randn(1, 64)
+    assert_every_stage_gives(irviz.lower(irviz.from_torch(model, x), passes=[]), (), model(x).detach())
+
+
 def test_ops_kept_whole_show_the_prelu_bug(torch):
     inputs = -torch.ones(3, 4, 4), torch.arange(1.0, 5)
     assert irviz.lower(irviz.from_torch(torch.nn.functional.prelu, *inputs)).check().outcome == "agrees"

@@ -150,10 +150,10 @@ def test_elided_constants_lower_but_never_agree(values):
 
 @pytest.mark.parametrize("between", ["\n", "\n```\nThe weights:\n```\n"])
 def test_dense_resource_weights_are_read(between):
-    blob = np.array([1.5, -2], np.float32).tobytes().hex()
-    function = function_of("arith.constant dense_resource<w> : tensor<2xf32>", result="tensor<2xf32>")
+    blob = np.array([1.5, -2] * 100, np.float32).tobytes().hex()
+    function = function_of("arith.constant dense_resource<w> : tensor<200xf32>", result="tensor<200xf32>")
     section = f'{{-#\n  dialect_resources: {{\n    builtin: {{\n      w: "0x04000000{blob}"\n    }}\n  }}\n#-}}\n'
-    assert read(function + between + section).run(X)[0].tolist() == [1.5, -2]
+    assert read(function + between + section).run(X)[0].tolist() == [1.5, -2] * 100
 
 
 @pytest.mark.parametrize("name", ["a.mlir", "a b.TXT"])
