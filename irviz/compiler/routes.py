@@ -21,10 +21,11 @@ class Leg:
         return self.special_case[1] if self.special_case and self.special_case[0](module) else self.pipeline
 
 
-def _has_unknown_shapes(module: Module) -> bool:
-    return any(
-        isinstance(result.type, ShapedType) and not result.type.is_static for op in module.ops for result in op.results
-    )
+def _needs_refining(module: Module) -> bool:
+    """Refinement is also what inlines calls."""
+    types = (result.type for op in module.ops for result in op.results)
+    unknown_shapes = any(isinstance(type_, ShapedType) and not type_.is_static for type_ in types)
+    return unknown_shapes or any(op.name == "func.call" for op in module.ops)
 
 
 def _has_tm_tensor(module: Module) -> bool:
@@ -42,7 +43,7 @@ _TORCH_REFINE_SHAPES = (
 # longer than all the rest and fills the stages with bookkeeping, so a program whose shapes are all known skips it.
 ONNX_TO_TORCH = (
     Leg(f"func.func(convert-torch-onnx-to-torch),{_TORCH_DECOMPOSE}"),
-    Leg("", special_case=(_has_unknown_shapes, _TORCH_REFINE_SHAPES)),
+    Leg("", special_case=(_needs_refining, _TORCH_REFINE_SHAPES)),
     Leg(_TORCH_DECOMPOSE),
 )
 

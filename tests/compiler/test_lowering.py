@@ -42,6 +42,15 @@ def test_tosas_rescale_reaches_loops():
     assert irviz.lower(source).check().outcome == "agrees"
 
 
+def test_an_onnx_program_with_a_local_function_lowers():
+    callee = program("uint8_add").replace("func.func @add", "func.func private @add")
+    tensor = "!torch.vtensor<[3,4,5],ui8>"
+    caller = f"""func.func @main(%x: {tensor}) -> {tensor} {{
+        %y = call @add(%x, %x) : ({tensor}, {tensor}) -> {tensor}
+        return %y : {tensor} }}"""
+    assert irviz.lower(callee + caller).check().outcome == "agrees"
+
+
 def test_to_linalg_stops_at_tensors():
     assert dialects(irviz.lower(RELU, to="linalg").stages[-1]) == {"arith", "tensor", "linalg"}
 
