@@ -26,6 +26,11 @@ class Recording:
     _operands: dict[Op, tuple[Any, ...]] = field(default_factory=dict)
     _undefined: dict[Value, np.ndarray] = field(default_factory=dict)
 
+    @property
+    def ops(self) -> list[Op]:
+        """Those that ran, in the order in which they started."""
+        return list(self._operands)
+
     def operands(self, op: Op) -> tuple[Any, ...] | None:
         """As they were before the op ran, buffers too. None if the run never came to the op."""
         return self._operands.get(op)

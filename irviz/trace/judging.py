@@ -131,7 +131,7 @@ def _stops(trace: "Trace", run: Run, culprit: StageResult, facts: Verdict) -> Ve
             explanation += f" That op was made from {' and '.join(dict.fromkeys(origin.label for origin in origins))}."
     arguments = trace.stages[0]._source_function.body.arguments
     dynamic = [
-        f"{argument.name} is {format_shape(array.shape)}"
+        f"{argument.name} has shape {format_shape(array.shape)}"
         for argument, array in zip(arguments, run.trial.arrays, strict=True)
         if not getattr(argument.type, "is_static", True)
     ]

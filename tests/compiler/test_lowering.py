@@ -45,7 +45,8 @@ def test_tosas_rescale_reaches_loops():
 def test_an_onnx_program_with_a_local_function_lowers():
     callee = program("uint8_add").replace("func.func @add", "func.func private @add")
     tensor = "!torch.vtensor<[3,4,5],ui8>"
-    caller = f"""func.func @main(%x: {tensor}) -> {tensor} {{
+    caller = f"""func.func @main(%x: {tensor}) -> {tensor}
+        attributes {{torch.onnx_meta.opset_version = 14 : si64}} {{
         %y = call @add(%x, %x) : ({tensor}, {tensor}) -> {tensor}
         return %y : {tensor} }}"""
     assert irviz.lower(callee + caller).check().outcome == "agrees"

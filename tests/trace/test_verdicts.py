@@ -76,6 +76,16 @@ def test_the_first_wrong_op_is_found_in_the_middle_of_a_program():
     )
 
 
+def test_the_op_is_found_inside_a_called_function():
+    source = """func.func @main(%a: tensor<2xi1>) -> tensor<2xi1> {
+          %twice = call @twice(%a) : (tensor<2xi1>) -> tensor<2xi1>
+          return %twice : tensor<2xi1> }
+        func.func private @twice(%x: tensor<2xi1>) -> tensor<2xi1> {
+          %y = stablehlo.add %x, %x : tensor<2xi1>
+          return %y : tensor<2xi1> }"""
+    assert irviz.lower(source).check([False, True]).op == "arith.addi"
+
+
 def test_a_sort_is_blamed_for_the_comparison_in_its_region():
     body = """%axis = torch.constant.int 0
         %no = torch.constant.bool false

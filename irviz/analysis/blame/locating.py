@@ -37,15 +37,28 @@ class Side:
             if producer and producer not in found:
                 found.update(producer.walk())
                 pending += [operand for inner in producer.walk() for operand in inner.operands]
-        return [op for op in self.module.ops if op in found and self.recording.operands(op) is not None]
+                pending += self._returned_by_callee(producer)
+        return [op for op in self.recording.ops if op in found and not self._returned_by_callee(op)]
+
+    def _returned_by_callee(self, op: Op) -> tuple[Value, ...]:
+        """Nothing unless this is a function's only call, since only the first run of an op is recorded."""
+        if op.name != "func.call":
+            return ()
+        name = op.attributes["callee"]
+        callee = self.module.symbols[name].regions[0].blocks
+        only_call = sum(other.attributes.get("callee") == name for other in self.module.ops) == 1
+        return callee[0].ops[-1].operands if only_call and len(callee) == 1 else ()
 
     def last_writer(self, buffer: Value) -> Op | None:
         users = reversed(self.module.users.get(buffer, []))
         return next((op for op in users if not op.results and op.name not in ("func.return", "memref.dealloc")), None)
 
     def before_casts(self, value: Value) -> Value:
-        while (op := self.module.producers.get(value)) and op.name.startswith(_CASTS) and len(op.operands) == 1:
-            value = op.operands[0]
+        op = self.module.producers.get(value)
+        if op and op.name.startswith(_CASTS) and len(op.operands) == 1:
+            return self.before_casts(op.operands[0])
+        if op and (returned := self._returned_by_callee(op)):
+            return self.before_casts(returned[op.results.index(value)])
         return value
 
 
