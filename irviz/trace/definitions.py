@@ -2,7 +2,10 @@
 
 import inspect
 import textwrap
+from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
+from typing import Any
 
 from irviz.errors import ExecutionError
 from irviz.executor.rules import TERMINATORS, find_rule
@@ -41,10 +44,12 @@ def stage_python(module: Module, valid: bool) -> Picture:
     return stack(*kernels, f"And {more:,} more: click their ops in irviz.explore(trace)." if more else None)
 
 
-def definition_picture(op: Op, valid: bool) -> Picture:
-    """Its loop nest, or else the source of its rule."""
+def definition_picture(op: Op, valid: bool, coloured: bool = True) -> Picture:
+    """Its loop nest, or else the source of its rule. Colouring thousands of loop nests would take a minute."""
     if valid and (loops := _loops_source(op)):
-        return stack(prose("The loops that irviz runs for it.", "muted"), code_picture(loops, "python"))
+        return stack(
+            prose("The loops that irviz runs for it.", "muted"), code_picture(loops, "python" if coloured else "text")
+        )
     try:
         rule = find_rule(op)
     except ExecutionError as error:
@@ -55,7 +60,12 @@ def definition_picture(op: Op, valid: bool) -> Picture:
         return prose(
             "It holds other ops." if op.name in ("builtin.module", "func.func") else "The executor has no rule for it."
         )
-    function = inspect.unwrap(rule.function)
+    return _rule_picture(rule.function)
+
+
+@lru_cache(maxsize=256)
+def _rule_picture(function: Callable[..., Any]) -> Picture:
+    function = inspect.unwrap(function)
     function = getattr(function, "func", function)
     try:
         source = textwrap.dedent(inspect.getsource(function))

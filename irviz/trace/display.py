@@ -62,7 +62,7 @@ def trace_picture(trace: "Trace") -> Picture:
     bookkeeping = bookkeeping_stages(stages)
     shown = {stage for stage in rest if stage.changed and (stage.index not in bookkeeping or not stage.valid)}
     lines_each = max(_LINES_IN_A_TRACE // (len(shown) + 1), 20)
-    rows = [folded(f"0  input: {_contents(first)}", text_picture(first._module, first._faulty_ops, lines_each))]
+    rows = [folded(f"0. input: {_contents(first)}", text_picture(first._module, first._faulty_ops, lines_each))]
     for is_shown, group in groupby(rest, key=shown.__contains__):
         run = list(group)
         rows += [_pass_row(stage, lines_each) for stage in run] if is_shown else [_quiet_row(run)]
@@ -88,11 +88,11 @@ def _pass_row(stage: Stage, most_lines: int) -> Picture:
         diff = prose(f"It is large: see `trace.stages[{stage.index}].diff()` or `irviz.explore(trace)`.")
     else:
         diff = diff_picture(before, after, stage._faulty_ops, most_lines)
-    title = f"{stage.index:<2} {stage.name}: {_contents(stage)}{'' if stage.valid else '  ✗ does not verify'}"
+    title = f"{stage.index}. {stage.name}: {_contents(stage)}{'' if stage.valid else '  ✗ does not verify'}"
     return folded(title, stack(prose(describe_pass(stage.name), "muted"), diff))
 
 
 def _quiet_row(stages: list[Stage]) -> Picture:
     did = "only worked out shapes" if any(stage.changed for stage in stages) else "changed nothing"
-    names = prose("\n".join(f"{stage.index:<2} {stage.name}" for stage in stages), "muted")
-    return folded(f"   {count_of(len(stages), 'pass', 'passes')} {did}", names, muted=True)
+    names = prose("\n".join(f"{stage.index}. {stage.name}" for stage in stages), "muted")
+    return folded(f"  {count_of(len(stages), 'pass', 'passes')} {did}", names, muted=True)

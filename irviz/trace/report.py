@@ -1,5 +1,6 @@
 """One HTML file with every screen of the explorer drawn in advance."""
 
+import json
 from contextlib import suppress
 from dataclasses import asdict, replace
 from itertools import islice
@@ -67,23 +68,30 @@ class _Archive:
         self._study = study
         self._changed = sum(stage.changed for stage in study.trace.stages)
         self._closed: list[str] = []
-        self._open: list[Any] = []
+        self._open: dict[str, int] = {}
         self._panes: dict[tuple[Any, ...], Address] = {}
         self._views: list[dict[str, dict[str | int, list[Address]]]] = []
         self._stages: dict[int, Address] = {}
 
     def packs(self, **index: Any) -> list[str]:
-        return [packed({**index, "views": self._views, "stages": self._stages}), *self._closed, packed(self._open)]
+        return [
+            packed(json.dumps({**index, "views": self._views, "stages": self._stages})),
+            *self._closed,
+            self._packed(),
+        ]
 
     def _keep(self, part: Any) -> Address:
-        self._open.append(part)
-        return len(self._closed) + 1, len(self._open) - 1
+        """Parts that are alike, such as one rule's source, are kept once."""
+        return len(self._closed) + 1, self._open.setdefault(json.dumps(part, separators=(",", ":")), len(self._open))
+
+    def _packed(self) -> str:
+        return packed(f"[{','.join(self._open)}]")
 
     def add_step(self, step: int) -> None:
         stage = Place(step).stage(self._study)
         if stage.index not in self._stages:
-            self._closed.append(packed(self._open))
-            self._open = []
+            self._closed.append(self._packed())
+            self._open = {}
             self._stages[stage.index] = self._keep({"ops": self._ops(stage)})
         self._views.append({view: self._variants(Place(step, view), stage) for view in VIEWS})
 
@@ -105,10 +113,14 @@ class _Archive:
         study = self._study
         drawn = set(islice(dict.fromkeys(self._by_interest(stage)), max(_OPS_WITH_PICTURES // self._changed, 10)))
         return [
-            {"inspector": self._keep(inspector(study, stage, op, pictures=op in drawn))}
+            {"inspector": self._inspector(stage, op, pictures=op in drawn)}
             | ({"near": self._keep(near_pane(study, stage, op.id))} if op in drawn else {})
             for op in stage._module.ops
         ]
+
+    def _inspector(self, stage: Stage, op: Op, pictures: bool) -> Address:
+        part = inspector(self._study, stage, op, pictures)
+        return self._keep(part | {"sections": [self._keep(section) for section in part["sections"]]})
 
     def _by_interest(self, stage: Stage) -> list[Op]:
         """The ops at fault and those that feed them, then the ops that take tensors."""

@@ -119,7 +119,7 @@ def test_the_selected_op_has_its_origin_heir_values_maps_and_loops():
     (stage, origin), (later, heir) = inspector["origins"][0], inspector["heirs"][0]
     assert explorer.trace.stages[stage]._module.ops[origin].name == "torch.aten.prelu"
     assert explorer.trace.stages[later]._module.ops[heir].name == "linalg.generic"
-    assert all(part in inspector["html"] for part in ("from %slope", "irviz-maps", "range"))
+    assert all(part in "".join(inspector["sections"]) for part in ("from %slope", "irviz-maps", "range"))
 
 
 @pytest.mark.parametrize(

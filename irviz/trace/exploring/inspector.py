@@ -40,14 +40,14 @@ def inspector(study: Study, stage: Stage, op: Op, pictures: bool = True) -> dict
         op_links("Uses", stage.index, feeders) if feeders else "",
         op_links("Used by", stage.index, users) if users else "",
     ]
-    sections = [folded("Definition", definition_picture(op, stage.valid))]
+    sections = [folded("Definition", definition_picture(op, stage.valid, coloured=pictures))]
     if has_maps(op):
         maps = op_maps_picture(study, stage, op) if pictures else _maps_in_words(module, op)
         sections.append(folded("Indexing maps", maps))
     sections.append(folded("Values", _values(study, stage, op, pictures), opened=True))
     return {
         "title": repr(op),
-        "html": f'<div class="irviz-links">{"".join(rows)}</div>{stack(*sections, tight=True).html}',
+        "sections": [f'<div class="irviz-links">{"".join(rows)}</div>', *(section.html for section in sections)],
         "origins": [[earlier.index, origin.id] for origin in origins] if earlier else [],
         "heirs": [[later.index, heir.id] for heir in heirs] if later else [],
         "mapped": _position_among_mapped(study, stage, op),

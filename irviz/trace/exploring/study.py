@@ -12,7 +12,7 @@ from irviz.analysis.indexing import has_maps
 from irviz.analysis.provenance import source_ops
 from irviz.errors import IrvizError
 from irviz.executor.recording import Recording, record
-from irviz.ir import Op
+from irviz.ir import Module, Op
 from irviz.trace.display import maker_of
 from irviz.trace.stage import Stage
 from irviz.trace.verdict import Verdict
@@ -40,6 +40,7 @@ class Study:
         planned = [0, *(position + 1 for position in range(len(trace.passes)) if position not in trace._job.skip)]
         self.steps = planned[: len(trace.stages)]
         """The step of each stage."""
+        self._mapped: dict[Module, list[Op]] = {}
         self._recorded: tuple[Stage, Recording | None] | None = None
 
     def stage_at(self, step: int) -> Stage:
@@ -82,7 +83,9 @@ class Study:
         return tuple(dict.fromkeys(origin.id for op in faults for origin in source_ops(modules, op)))
 
     def mapped_ops(self, stage: Stage) -> list[Op]:
-        return [op for op in stage._module.ops if has_maps(op)]
+        if stage._module not in self._mapped:
+            self._mapped[stage._module] = list(filter(has_maps, stage._module.ops))
+        return self._mapped[stage._module]
 
     def mapped_among(self, stage: Stage, op_ids: Collection[int]) -> Op | None:
         """The first of these ops, or of the ops around them, that has indexing maps."""

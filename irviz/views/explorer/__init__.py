@@ -2,13 +2,11 @@
 
 import base64
 import gzip
-import json
 import posixpath
 import re
 from collections.abc import Sequence
 from functools import cache
 from html import escape
-from typing import Any
 
 from irviz.views.files import VIEWS, asset
 from irviz.views.picture import prose
@@ -44,9 +42,9 @@ def stylesheet() -> str:
     return "".join(map(asset, ["theme.css", *sorted(names - {"theme.css", "explorer/report.css"})]))
 
 
-def packed(data: Any) -> str:
+def packed(text: str) -> str:
     """Small, and safe to stand in a script element whatever text it holds."""
-    return base64.b64encode(gzip.compress(json.dumps(data, separators=(",", ":")).encode(), 6, mtime=0)).decode()
+    return base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()
 
 
 def report_page(title: str, still: str, packs: Sequence[str]) -> str:

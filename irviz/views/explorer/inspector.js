@@ -36,7 +36,7 @@ export class Inspector {
     this.node.hidden = !part || ["maps", "verdict"].includes(this.explorer.state.view);
     if (part && part.key !== this.#part?.key) {
       const content = element(".irviz-inspector-content");
-      content.innerHTML = part.html;
+      content.innerHTML = part.sections.join("");
       for (const section of content.querySelectorAll("details"))
         section.open = this.#opened[section.firstChild.textContent] ?? section.open;
       const close = button("×", () => this.explorer.go({ selected: null }), {

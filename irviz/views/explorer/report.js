@@ -25,7 +25,10 @@ class Archive {
   }
 
   async #part(address) {
-    return address ? { ...(await this.#pack(address[0]))[address[1]], key: String(address) } : null;
+    if (!address) return null;
+    const pack = await this.#pack(address[0]);
+    const part = pack[address[1]];
+    return { ...part, sections: part.sections?.map(([, position]) => pack[position]), key: String(address) };
   }
 
   /** A large model's report holds only some of its ops' pictures. */

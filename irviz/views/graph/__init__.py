@@ -21,7 +21,8 @@ _MOST_PRINTED_OPS = 60
 def usually_open(module: Module, wanted: Collection[int] = ()) -> set[int]:
     """The ops whose regions are drawn at first: public functions, and whatever it takes to show the ops wanted."""
     if len(module.ops) <= FEW_OPS:
-        return {op.id for op in module.ops if op.regions}
+        # A named linalg op has a body that its text does not show.
+        return {parent.id for op, parent in module.parents.items() if op.line}
     public = {op.id for op in module.symbols.values() if op.attributes.get("sym_visibility") != "private"}
     return public | {outer.id for op_id in wanted for outer in ancestors(module, module.ops[op_id])}
 
