@@ -79,16 +79,20 @@ def slider() -> Iterator[Figure]:
 
     move = Path(__file__).with_name("move_slider.js").read_text()
     cells = (f"{_OPENING}irviz.explore(prelu)", "import sys; print('numba imported:', 'numba' in sys.modules)")
-    with TemporaryDirectory() as scratch, open_browser() as browser, start_lab(browser, Path(scratch)) as lab:
-        with lab.notebook(*cells) as page:
-            explorer = page.locator(".irviz-explorer").first
-            settled(explorer)
-            show(explorer, "maps")
-            slide(explorer, "%x axis 2", 4)
-            moves = [("%x axis 0", size) for size in (4, 5, 6, 7, 8, 2, 1)]
-            moves += [("%x axis 2", 5), ("%x axis 1", 5), *(("%x axis 0", size) for size in range(2, 9))]
-            taken = median(explorer.evaluate(move, [label, size]) for label, size in moves) / 1000
-            page.evaluate("window.jupyterapp.shell.currentWidget.content.activeCellIndex = 1")
-            command(page, "notebook:run-cell")
-            compiled = "True" in page.locator(".jp-OutputArea-output", has_text="numba imported:").inner_text()
+    with (
+        TemporaryDirectory() as scratch,
+        open_browser() as browser,
+        start_lab(browser, Path(scratch)) as lab,
+        lab.notebook(*cells) as page,
+    ):
+        explorer = page.locator(".irviz-explorer").first
+        settled(explorer)
+        show(explorer, "maps")
+        slide(explorer, "%x axis 2", 4)
+        moves = [("%x axis 0", size) for size in (4, 5, 6, 7, 8, 2, 1)]
+        moves += [("%x axis 2", 5), ("%x axis 1", 5), *(("%x axis 0", size) for size in range(2, 9))]
+        taken = median(explorer.evaluate(move, [label, size]) for label, size in moves) / 1000
+        page.evaluate("window.jupyterapp.shell.currentWidget.content.activeCellIndex = 1")
+        command(page, "notebook:run-cell")
+        compiled = "True" in page.locator(".jp-OutputArea-output", has_text="numba imported:").inner_text()
     yield Figure(work, taken, target, taken < 0.15 and not compiled)

@@ -8,7 +8,7 @@ import numpy as np
 
 from irviz.errors import UndefinedBehaviour
 from irviz.executor.shadows import Shadows
-from irviz.ir import Op, Value
+from irviz.ir import Op, ShapedType, Type, Value
 from irviz.ir.types import format_shape
 
 DYNAMIC = -(2**63)
@@ -18,6 +18,12 @@ DYNAMIC = -(2**63)
 def mixed(static: Iterable[int], dynamic: Iterable[Any]) -> list[int]:
     remaining = iter(dynamic)
     return [int(next(remaining)) if value == DYNAMIC else value for value in static]
+
+
+def view_at(array: np.ndarray, index: Iterable[int | slice]) -> np.ndarray:
+    """A view, even of a single element."""
+    key: Any = (*index, ...)
+    return array[key]
 
 
 def require_defined(op: Op, role: str, values: Iterable[Any], shadows: Shadows) -> None:
@@ -36,7 +42,7 @@ def cell(op: Op, operand: int, array: np.ndarray, index: Sequence[Any], shadows:
     require_defined(op, "an index", index, shadows)
     if not all(0 <= position < size for position, size in zip(index, array.shape, strict=True)):
         raise out_of_bounds(op, op.operands[operand], array.shape, index)
-    return array[(*map(int, index), ...)]
+    return view_at(array, map(int, index))
 
 
 def read(op: Op, array: np.ndarray, index: Sequence[Any], shadows: Shadows) -> Any:
@@ -70,16 +76,17 @@ def window(op: Op, array: np.ndarray, dynamic: Sequence[Sequence[Any]], shadows:
             )
     if 0 in sizes:
         return np.zeros(sizes, array.dtype)
-    start = array[(*(slice(offset, None) for offset in offsets), ...)]
+    start = view_at(array, (slice(offset, None) for offset in offsets))
     steps = [
         step * stride if size > 1 else step for step, stride, size in zip(array.strides, strides, sizes, strict=True)
     ]
     return np.lib.stride_tricks.as_strided(start, sizes, steps)
 
 
-def rank_reduced(op: Op, view: np.ndarray, shape: Sequence[int | None]) -> np.ndarray:
-    """The window without those of its static axes of size 1 that the smaller shape leaves out."""
-    remaining, dropped = list(shape), []
+def rank_reduced(op: Op, view: np.ndarray, smaller: Type) -> np.ndarray:
+    """The window without those of its static axes of size 1 that the smaller type leaves out."""
+    assert isinstance(smaller, ShapedType)
+    remaining, dropped = list(smaller.shape or ()), []
     for axis, size in enumerate(op.attributes["static_sizes"]):
         if remaining and (size != 1 or remaining[0] == 1 or len(remaining) == view.ndim - axis):
             remaining.pop(0)

@@ -10,6 +10,7 @@ import numpy as np
 
 from irviz.errors import CannotRun, ExecutionError, UndefinedBehaviour
 from irviz.executor.allocation import check_size
+from irviz.executor.indexing import view_at
 from irviz.executor.interpreter import Interpreter
 from irviz.executor.spans import is_linear, span
 from irviz.ir import AffineExpr, AffineMap, Dim, Module, Op, Value
@@ -124,15 +125,30 @@ def steps_at(
 def interpret(op: Op, operands: Sequence[Any], sizes: Sequence[int], interpreter: Interpreter) -> None:
     """Run the body op by op at every point, writing to the last operands. For a body that no kernel can hold."""
     shadows, maps = interpreter.shadows, op.attributes["indexing_maps"]
+    if _is_elementwise(op) and prod(sizes) and not any(map(shadows.may_be_undefined, operands)):
+        interpreter.values[POINT] = every_point = np.indices(sizes, sparse=True)
+        yielded = interpreter.run_region(op.regions[0], elements_at(op, operands, every_point))
+        for value, output in zip(yielded, operands[-len(yielded) :], strict=True):
+            shadows.copy(value, output)
+        return
     interpreter.budget.require((prod(sizes) - 1) * len(op.body.ops))
     outer_point = interpreter.values.get(POINT)
     for point in product(*map(range, sizes)):
         interpreter.values[POINT] = point
-        cells = [
-            np.asarray(array)[(*indexing.evaluate(point), ...)] for indexing, array in zip(maps, operands, strict=True)
-        ]
+        cells = [view_at(np.asarray(array), each.evaluate(point)) for each, array in zip(maps, operands, strict=True)]
         elements = [shadows.marked(cell[()], shadows.marks(cell)) for cell in cells[: len(op.body.arguments)]]
         yielded = interpreter.run_region(op.regions[0], elements)
         for value, cell in zip(yielded, cells[-len(yielded) :], strict=True):
             shadows.copy(value, cell)
     interpreter.values[POINT] = outer_point
+
+
+def _is_elementwise(op: Op) -> bool:
+    """Whether each point writes its own cell, with TOSA's `apply_scale`, whose rule takes whole arrays too."""
+    maps, (*body, end) = op.attributes["indexing_maps"], op.body.ops
+    identity = tuple(map(Dim, range(maps[0].dim_count)))
+    return (
+        all(each.results == identity for each in maps[-len(end.operands) :])
+        and any(inner.dialect == "tosa" for inner in body)
+        and all(inner.dialect in ("arith", "math", "tosa", "linalg") and not inner.regions for inner in body)
+    )

@@ -56,7 +56,7 @@ def get_global(*, name: str, result_type: ShapedType, op: Op, interpreter: Inter
         if initial is None:
             raise CannotRun(f"the global @{name} has no value in this module")
         if isinstance(initial, Elements):
-            buffer = np.require(initial.array, requirements="C" if "constant" in declared else "CW")[...]
+            buffer = np.array(initial.array, order="C", copy=None if "constant" in declared else True)[...]
             buffer.flags.writeable = "constant" not in declared
         else:
             buffer = alloc([], [], result_type=result_type, op=op, interpreter=interpreter)

@@ -99,9 +99,7 @@ def reshape(source: Array, shape: Array, *, op: Op) -> Array:
 def extract_slice(
     source: list[Array], *bounds: Any, result_type: ShapedType, op: Op, interpreter: Interpreter
 ) -> Array:
-    return indexing.rank_reduced(
-        op, indexing.window(op, source[0], bounds, interpreter.shadows), result_type.shape or ()
-    )
+    return indexing.rank_reduced(op, indexing.window(op, source[0], bounds, interpreter.shadows), result_type)
 
 
 @rule("tensor.insert_slice", grouped=True, tracks_undefined=True)
@@ -120,7 +118,7 @@ def insert_in_place(
 ) -> None:
     """The destination is the enclosing `scf.forall`'s own copy."""
     window = indexing.window(op, destination[0], bounds, interpreter.shadows)
-    target = indexing.rank_reduced(op, window, source[0].shape)
+    target = indexing.rank_reduced(op, window, op.operands[0].type)
     if target.shape != source[0].shape:
         raise UndefinedBehaviour(
             f"{op!r} puts {format_shape(source[0].shape)} into a {format_shape(window.shape)} slice"
@@ -147,7 +145,7 @@ def pad(source: list[Array], low: list[Any], high: list[Any], *, op: Op, interpr
     check_size(shape)
     result = generate(op, allocate(shape, inside.dtype), interpreter)
     middle = (slice(start, start + size) for start, size in zip(before, inside.shape, strict=True))
-    interpreter.shadows.copy(inside, result[(*middle, ...)])
+    interpreter.shadows.copy(inside, indexing.view_at(result, middle))
     return result
 
 

@@ -32,11 +32,8 @@ def collapsed(
     reshaped = dict(values)
     for array, index in nest.indices.items() if merged else ():
         joined = [_is_one_of(part, merged) for part in index]
-        whole = all(
-            size == sizes[part.position]
-            for part, size in zip(index, values[array].shape, strict=True)
-            if _is_one_of(part, merged)
-        )  # type: ignore[attr-defined]
+        axes = zip(index, values[array].shape, joined, strict=True)
+        whole = all(size == part.evaluate(sizes) for part, size, joins in axes if joins)
         if not whole or not values[array].flags.c_contiguous:
             return nest, list(sizes), dict(values)
         reshaped[array] = values[array].reshape(_joined_sizes(values[array].shape, joined))

@@ -27,9 +27,9 @@ UNCOMPILED_LINES = 120_000
 """So is one that would take longer than this many lines of scalar Python, about 30 ms."""
 FEWEST_CELLS_AT_ONCE = 8
 """Uncompiled, parallel loops over this many cells are left to NumPy."""
-POINTS_PER_STEP = 2**13
 
-_LINES_PER_STEP = 20
+# What kernels cost in the interpreter's steps, so that an endless loop around one is stopped in good time.
+_STEPS_PER_CALL, _LINES_PER_STEP, _POINTS_PER_STEP = 10, 30, 2**15
 _LINES_PER_ARRAY_LINE, _CELLS_PER_LINE = 8, 50
 
 
@@ -55,7 +55,7 @@ def call(
         attempt = _Call(nest, values, Style(False, whole_arrays, overlapping, tracked), interpreter.shadows)
         allowed = UNCOMPILED_LINES if compilable else limits.INTERPRETED_STEPS * _LINES_PER_STEP
         returned = attempt.uncompiled(sizes, allowed // max(lines, 1)) if cost <= allowed or whole_arrays else None
-        interpreter.budget.spend((cost + lines * attempt.steps_taken) // _LINES_PER_STEP)
+        interpreter.budget.spend(_STEPS_PER_CALL + (cost + lines * attempt.steps_taken) // _LINES_PER_STEP)
         if returned is not None:
             return returned
         if not compilable:
@@ -64,7 +64,7 @@ def call(
         nest, sizes, values = collapsed(nest, sizes, values)
     attempt = _Call(nest, values, Style(False, False, overlapping, tracked), interpreter.shadows)
     returned = attempt.compiled(sizes)
-    interpreter.budget.spend(points // POINTS_PER_STEP + attempt.steps_taken * 8 // POINTS_PER_STEP + _LINES_PER_STEP)
+    interpreter.budget.spend(_STEPS_PER_CALL + (points + attempt.steps_taken) // _POINTS_PER_STEP)
     return returned
 
 
@@ -149,6 +149,8 @@ class _Call:
     def _for_numba(self, value: Value, argument: Any) -> Any:
         if value in self.nest.halves and argument.dtype != MARK:
             argument = argument.astype(np.float32)
+        elif not argument.flags.aligned:
+            argument = argument.copy()
         if value in self.nest.arrays and value not in self.nest.written and argument.flags.writeable:
             argument = argument.view()  # one kernel serves both constants and other inputs
             argument.flags.writeable = False

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from irviz import limits
+from irviz.executor.indexing import view_at
 from irviz.executor.interpreter import Interpreter
 from irviz.executor.kernels.calling import too_many_steps
 from irviz.executor.kernels.launch import launch
@@ -59,7 +60,7 @@ def generate(op: Op, result: np.ndarray, interpreter: Interpreter) -> np.ndarray
         return result
     for point in np.ndindex(result.shape):
         (element,) = interpreter.run_region(op.regions[0], [*map(np.int64, point)])
-        interpreter.shadows.copy(element, result[(*point, ...)])
+        interpreter.shadows.copy(element, view_at(result, point))
     return result
 
 

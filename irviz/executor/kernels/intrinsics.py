@@ -43,7 +43,7 @@ def _stop_requested(typing: Any, meter: Any) -> Any:
 
 
 # numba has no half-precision type, so such a value is held as the f32 that equals it.
-_REPLACEMENTS = {
+_REPLACEMENTS: dict[Any, Any] = {
     primitives.f16: lambda value: primitives.nearest_f16(value),
     primitives.bf16: lambda value: primitives.nearest_bf16(value),
     primitives.where: lambda condition, chosen, otherwise: _select(condition, chosen, otherwise),

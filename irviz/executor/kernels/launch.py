@@ -16,6 +16,8 @@ from irviz.executor.scalars.numbers import number_of
 from irviz.executor.spans import covers
 from irviz.ir import Value
 
+_LIBRARY_POINTS_PER_STEP = 2**17
+
 
 def launch(nest: Nest, sizes: Sequence[int], values: Mapping[Value, Any], interpreter: Interpreter) -> tuple[Any, ...]:
     """Every affine access is known to be in bounds. Returns the nest's results."""
@@ -26,12 +28,7 @@ def launch(nest: Nest, sizes: Sequence[int], values: Mapping[Value, Any], interp
         raise calling.too_many_steps(nest.op)
     for array in nest.written:
         require_writable(nest.op, values[array])
-    overlapping = any(
-        np.may_share_memory(values[array], values[other])
-        for array in nest.written
-        for other in nest.arrays
-        if other is not array
-    )
+    overlapping = any(_overlaps(array, nest, values) for array in nest.written)
     undefined = frozenset(value for value in nest.parameters if shadows.marks(values[value]) is not None)
     sources = frozenset(value for value in undefined if value in nest.read or value not in nest.arrays)
     overwritten = {
@@ -47,7 +44,7 @@ def launch(nest: Nest, sizes: Sequence[int], values: Mapping[Value, Any], interp
         tracked, overwritten = sources | frozenset(nest.arrays), set()
 
     if not (tracked or overlapping) and run_with_numpy(nest, sizes, values):
-        interpreter.budget.spend(points // calling.POINTS_PER_STEP)
+        interpreter.budget.spend(points // _LIBRARY_POINTS_PER_STEP)
         lost_marks, returned = 0, []
     else:
         # Poison is rare. Where the kernel can be run twice, it first runs with no array of marks to fill.
@@ -65,3 +62,14 @@ def launch(nest: Nest, sizes: Sequence[int], values: Mapping[Value, Any], interp
         shadows.marked(number_of(result.type).constant(value), mark)
         for result, value, mark in zip(nest.results, returned[:count], returned[count:], strict=True)
     )
+
+
+def _overlaps(array: Value, nest: Nest, values: Mapping[Value, Any]) -> bool:
+    """Whether a write to one of its cells may change another cell of any of the nest's arrays."""
+    memory = values[array]
+    reach = 1
+    for stride, size in () if memory.flags.forc else sorted(zip(map(abs, memory.strides), memory.shape, strict=True)):
+        if size > 1 and stride < reach:
+            return True
+        reach += stride * (size - 1)
+    return any(np.may_share_memory(memory, values[other]) for other in nest.arrays if other is not array)

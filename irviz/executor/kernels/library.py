@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from irviz.executor.indexing import view_at
 from irviz.executor.kernels.nest import CONSTANTS, Access, Nest
 from irviz.executor.kernels.threads import Box, split, volume
 from irviz.executor.scalars.formulas import formula_of
@@ -13,7 +14,7 @@ from irviz.executor.spans import is_linear, linear_terms
 from irviz.ir import Dim, Value
 
 FEWEST_POINTS = 2**15
-_BODIES = ([], ["arith.addf"], ["arith.mulf", "arith.addf"])
+_BODIES: tuple[list[str], ...] = ([], ["arith.addf"], ["arith.mulf", "arith.addf"])
 _POINTS_PER_PRODUCT = 2**32
 _ELEMENTS_PER_MATRIX = 2**22
 
@@ -68,7 +69,7 @@ def _dims(access: Access) -> set[int]:
 def _along_loops(array: np.ndarray, access: Access, sizes: Sequence[int], symbols: Sequence[int]) -> np.ndarray:
     """A view with one axis for each loop, of size 1 for a loop that does not move through this array."""
     terms = [linear_terms(part, len(sizes), symbols) for part in access.index]
-    first = array[(*(slice(start, None) for start, _ in terms), ...)]
+    first = view_at(array, (slice(start, None) for start, _ in terms))
     strides = [
         sum(steps[dim] * stride for (_, steps), stride in zip(terms, array.strides, strict=True))
         for dim in range(len(sizes))

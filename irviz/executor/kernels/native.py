@@ -56,7 +56,7 @@ class _WithDistinctArrays(Compiler):
 
 
 def compiled(text: str, arguments: Sequence[Any], overlapping: bool) -> Callable[..., tuple[Any, ...]]:
-    signature = tuple(
+    signature: tuple[Any, ...] = tuple(
         (value.dtype, value.ndim, value.flags.c_contiguous, value.flags.writeable)
         if isinstance(value, np.ndarray)
         else type(value)

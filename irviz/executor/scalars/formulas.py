@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, reduce
+from functools import cache, lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from irviz.executor.interpreter import Interpreter
 from irviz.executor.rules import load_dialect, results_of, rule
 from irviz.executor.scalars import primitives
 from irviz.executor.scalars.numbers import Number, Variable, number_of
-from irviz.ir import Op, ShapedType
+from irviz.ir import Op, ScalarType, ShapedType
 from irviz.ir.types import format_shape
 
 
@@ -97,7 +97,10 @@ def formula_of(op: Op) -> Formula:
 def apply_formula(*operands: Any, op: Op, interpreter: Interpreter) -> Any:
     """One op on scalars, or on every element of tensors."""
     shadows = interpreter.shadows
-    formula = _on_letters(formula_of(op), tuple(number_of(value.type) for value in (*op.operands, *op.results)))
+    if op.name == "arith.select" and [isinstance(value.type, ScalarType) for value in op.operands[:2]] == [True, False]:
+        shadows.require_defined(operands[0], f"the condition of {op!r}", op)
+        return operands[1] if operands[0] else operands[2]  # a whole tensor, or the very buffer
+    formula = _on_letters(op)
     if isinstance(op.results[0].type, ShapedType):
         pairs = zip(operands, op.operands, strict=True)
         shapes = dict.fromkeys(operand.shape for operand, value in pairs if isinstance(value.type, ShapedType))
@@ -107,7 +110,7 @@ def apply_formula(*operands: Any, op: Op, interpreter: Interpreter) -> Any:
     if formula.undefined:
         shadows.require_defined(operands[-1], f"the last operand of {op!r}", op)
     for hazard in formula.undefined:
-        if np.any(failing := _evaluate(hazard.condition, names)):
+        if np.count_nonzero(failing := _evaluate(hazard.condition, names)):
             raise UndefinedBehaviour(f"{op!r} {hazard.reason}{_at_element(failing)}")
     names["r"] = _evaluate(formula.value, names)
     results = [names["r"], *(_evaluate(value, names) for value in formula.values[1:])]
@@ -116,7 +119,7 @@ def apply_formula(*operands: Any, op: Op, interpreter: Interpreter) -> Any:
     if marks and op.name == "arith.select" and (marks[1] is not None or marks[2] is not None):
         marks = [marks[0], np.where(operands[0], *(0 if mark is None else mark for mark in marks[1:]))]
     for hazard in formula.poison:
-        if np.any(poisoned := _evaluate(hazard.condition, names)):
+        if np.count_nonzero(poisoned := _evaluate(hazard.condition, names)):
             marks.append(np.where(poisoned, shadows.poison_number(op, hazard.reason), 0))
     if present := [mark for mark in marks if mark is not None]:
         # The earliest cause is the one to report: an operand's comes before this op's own.
@@ -125,11 +128,13 @@ def apply_formula(*operands: Any, op: Op, interpreter: Interpreter) -> Any:
     return results_of(op, results)
 
 
-@cache
-def _on_letters(formula: Formula, types: tuple[Number, ...]) -> Formula:
-    count = len(types) - len(formula.values)
-    variables = [Variable(*pair) for pair in zip("abc"[:count] + "rs", types, strict=False)]
-    return formula.written(variables[:count], variables[count:])
+@lru_cache(maxsize=4096)
+def _on_letters(op: Op) -> Formula:
+    operands, results = (
+        [Variable(letter, number_of(value.type)) for letter, value in zip(letters, values, strict=False)]
+        for letters, values in (("abc", op.operands), ("rs", op.results))
+    )
+    return formula_of(op).written(operands, results)
 
 
 _compile = cache(compile)

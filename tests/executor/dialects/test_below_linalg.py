@@ -221,6 +221,23 @@ OTHERS = {
         "memref<4x3xindex, strided<[1, 4]>>",
         np.where(np.arange(4) == 1, 27, X).T,
     ),
+    "select between buffers": (
+        f"""%new = memref.alloc() : {M}
+        %true = arith.constant true
+        %chosen = arith.select %true, %new, %m : {M}
+        memref.copy %m, %chosen : {M} to {M}
+        %y = memref.cast %new : {M} to memref<?x?xindex>""",
+        "memref<?x?xindex>",
+        X,
+    ),
+    "a view whose cells are all one cell": (
+        f"""%y = memref.reinterpret_cast %m to offset: [0], sizes: [9], strides: [0]
+          : {M} to memref<9xindex, strided<[0]>>
+        linalg.map {{arith.addi}} ins(%y, %y : memref<9xindex, strided<[0]>>, memref<9xindex, strided<[0]>>)
+          outs(%y : memref<9xindex, strided<[0]>>)""",
+        "memref<9xindex, strided<[0]>>",
+        [-20 * 2**9] * 9,
+    ),
     "strided metadata": (
         f"""%part = memref.subview %m[1, 1] [2, 2] [1, 2] : {M} to memref<2x2xindex, strided<[4, 2], offset: 5>>
         %base, %offset, %sizes:2, %strides:2 = memref.extract_strided_metadata %part

@@ -240,3 +240,17 @@ def test_a_recording_keeps_buffers_as_they_were_and_what_is_undefined():
     assert recording.values[op.operands[0]].tolist() == [-1, -2]
     assert recording.undefined(op.operands[0]) is None
     assert recording.undefined(recording.error.op.results[0]).all()
+
+
+def test_a_large_rescale_runs_although_no_kernel_can_hold_its_body():
+    text = """func.func @main(%x: tensor<?xi32>) -> tensor<?xi32> {
+      %half = arith.constant 1073741824 : i32
+      %shift = arith.constant 31 : i8
+      %y = linalg.map ins(%x : tensor<?xi32>) outs(%x : tensor<?xi32>) (%a: i32, %o: i32) {
+        %r = tosa.apply_scale %a, %half, %shift {rounding_mode = SINGLE_ROUND} : (i32, i32, i8) -> i32
+        linalg.yield %r : i32
+      }
+      return %y : tensor<?xi32>
+    }"""
+    x = np.arange(10**6, dtype=np.int32)
+    assert_same(run(text, x), [(x + 1) // 2])
