@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Collection, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import quote
 
 import irviz
@@ -13,17 +14,23 @@ _DEFAULT_FOLDER = "irviz-lessons"
 
 
 def lab(words: Sequence[str]) -> int:
+    from ipykernel.kernelspec import write_kernel_spec
     from jupyter_server.serverapp import flags
     from jupyterlab.labapp import LabApp
 
     folder, options = split_folder(words, {*flags, *LabApp.flags})
     start_page = copy_lessons(folder)
-    # Ahead of any "python3" kernel that the user has registered from another environment, which would lack irviz.
-    own_kernels = str(Path(sys.prefix, "share", "jupyter"))
-    os.environ["JUPYTER_PATH"] = os.pathsep.join(filter(None, [own_kernels, os.environ.get("JUPYTER_PATH")]))
-    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
-    LabApp.launch_instance(jupyter_options(folder, start_page, options))
+    _put_first("PATH", str(Path(sys.executable).parent))
+    with TemporaryDirectory(prefix="irviz-") as jupyter_data:
+        # Ahead of any "python3" kernel that was registered from another environment, which would lack irviz.
+        write_kernel_spec(Path(jupyter_data, "kernels", "python3"))
+        _put_first("JUPYTER_PATH", jupyter_data)
+        LabApp.launch_instance(jupyter_options(folder, start_page, options))
     return 0
+
+
+def _put_first(variable: str, folder: str) -> None:
+    os.environ[variable] = os.pathsep.join(filter(None, [folder, os.environ.get(variable)]))
 
 
 def split_folder(words: Sequence[str], switches: Collection[str]) -> tuple[Path, list[str]]:

@@ -45,8 +45,10 @@ class Fragment:
         return f"{header}{self.body}\n{epilogue}\n}}{self.resources}"
 
 
-def first_that_parses(candidates: Sequence[str | Fragment]) -> str:
-    """With none, the first, so that its syntax error is the one shown."""
+def first_that_parses(candidates: Sequence[str | Fragment], untrimmed: str | None) -> str:
+    """With none, the first candidate, so that its syntax error is the one shown."""
+    if untrimmed and _undeclared_values(untrimmed) == []:
+        return untrimmed
     texts = []
     for candidate in candidates:
         texts.append(candidate if isinstance(candidate, str) else _completed(candidate))

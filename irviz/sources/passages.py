@@ -16,7 +16,7 @@ ALIAS = re.compile(r"\s*([#!][A-Za-z_][\w$]*)\s*=")
 _STARTS_IR = re.compile(
     rf"\s*(?:{RESULTS}|{_GENERIC_OP}|[#!][A-Za-z_][\w$]*\s*=|\{{-#"
     r"|(?:builtin\.)?module(?: +@\S+)?(?: +attributes)? *(?:\{|$)"
-    r"|[a-z_]+\.[\w.]+ +(?:(?:private|public|mutable) +)*(?:[@%]|(?:ins|outs)\(|\{\w+ =)"
+    r'|[a-z_]+\.[\w.]+ +(?:"?(?:private|public|nested|mutable|constant)"? +)*(?:[@%]|(?:ins|outs)\(|\{\w+ =)'
     r"|func\.func\b|\w+ +@[\w$.]+\()"
 )
 _CONTINUES_IR = re.compile(

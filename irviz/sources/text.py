@@ -26,6 +26,9 @@ _PREFERENCE = [
 ]
 _MOST_CANDIDATES = 20
 _SAYS_NOTHING_ALONE = re.compile(r'\s*(?:%\S+ = )?"?([\w.]*(?:return|yield)|torch\.constant\.\w+)\b')
+_MODULE_OR_SYMBOL = re.compile(
+    r'\s*"?(?:(?:builtin\.)?module|[\w.]*func(?![\w.])|(?!(?:func\.)?call )[\w.]+ +(?:\w+ +)*@)'
+)
 _NAMED_ROUTE = re.compile(r"-> (TOSA|StableHLO) Backend IR failed")
 
 
@@ -39,9 +42,22 @@ def read_text(text: str, entry: str | None) -> Source:
     programs = [_program(passage, passages, with_weights) for passage in candidates[:_MOST_CANDIDATES]]
     route = _NAMED_ROUTE.search(text)
     via = route[1].lower() if route and all("!torch." in passage.text for passage in candidates) else None
-    if len(programs) == 1 and isinstance(programs[0], str):
+    # A line taken for prose may be an op of unusual syntax, so the parser gets to see the text untrimmed first.
+    trimmed = _code_length(text) > sum(_code_length(passage.text) for passage in passages)
+    untrimmed = (
+        with_weights(modernise(text))
+        if trimmed and candidates[0].role == "written" and _is_whole(candidates[0])
+        else None
+    )
+    if untrimmed:
+        check_nesting(text)
+    elif len(programs) == 1 and isinstance(programs[0], str):
         return Source(programs[0], via=via)
-    return Source(partial(first_that_parses, programs), via=via)
+    return Source(partial(first_that_parses, programs, untrimmed), via=via)
+
+
+def _code_length(text: str) -> int:
+    return sum(map(len, without_comments(text).split()))
 
 
 def _without_weights(text: str) -> tuple[str, Callable[[str], str]]:
@@ -86,10 +102,7 @@ def _functions(passage: Passage) -> list[str]:
 
 
 def _is_whole(passage: Passage) -> bool:
-    return any(
-        re.match(r'\s*"?(?:(?:builtin\.)?module|[\w.]*func(?![\w.])|\w+ +@|\w+\.\w+ +(?:\w+ +)*@)', op)
-        for op in passage.ops[:1]
-    )
+    return any(map(_MODULE_OR_SYMBOL.match, passage.ops))
 
 
 def _with_distinct_names(chunks: list[Passage]) -> list[Passage]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from irviz.analysis.explanations import Case, Explanation, explain, warnings
-from irviz.compiler.protocol import Failed, FailureKind
+from irviz.compiler.protocol import Failed, FailureKind, PatternPass
 from irviz.trace.stage import Stage
 from irviz.views.picture import Picture, folded, prose, stack
 
@@ -49,7 +49,8 @@ class Failure:
     def _explained(self) -> Explanation:
         job = self._stages[0]._job
         modules, names = [stage._module for stage in self._stages], [stage.name for stage in self._stages]
-        return explain(Case(self._report, modules, names, retyped=bool(job.shapes or job.dtypes)))
+        patterns = {step.name: step.op_name for step in job.passes or () if isinstance(step, PatternPass)}
+        return explain(Case(self._report, modules, names, bool(job.shapes or job.dtypes), patterns.get(self.pass_name)))
 
     @property
     def _warnings(self) -> list[str]:

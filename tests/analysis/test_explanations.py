@@ -179,6 +179,16 @@ def test_a_hang():
     assert_explained(irviz.lower(case["program"], timeout=1), ["did not finish", "onnx.Pad", "timeout="])
 
 
+@pytest.mark.parametrize(
+    ("mistake", "words"),
+    [(lambda op, rewriter: 1 / 0, "ZeroDivisionError"), (lambda op, rewriter: __import__("os").abort(), "erased")],
+)
+def test_a_learners_pattern_is_blamed_and_not_the_compiler(mistake, words):
+    trace = irviz.lower(add("arith.addf", "f32", "f32", "f32"), passes=[irviz.pattern("arith.addf")(mistake)])
+    assert_explained(trace, ["Your pattern", "`arith.addf`", words])
+    assert "reproducer" not in trace.failure.explanation
+
+
 def test_the_pictures_show_the_cause():
     assert "Iteration space" in irviz.lower(PROGRAMS / "prelu.mlir").failure._repr_html_()
     assert "irviz-graph" in irviz.lower(PROGRAMS / "uint8_floor_divide.mlir").failure._repr_html_()

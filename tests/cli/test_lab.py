@@ -73,7 +73,7 @@ def test_serves_the_start_page_on_loopback_behind_a_token(tmp_path):
             assert listening_hosts(server) <= {"127.0.0.1", "::1"}
             assert json.load(opener.open(f"{address}/api/contents/{page}?{token}"))["type"] == "notebook"
             kernels = json.load(opener.open(f"{address}/api/kernelspecs?{token}"))["kernelspecs"]
-            assert kernels["python3"]["spec"]["argv"][0] != "/other/python"
+            assert kernels["python3"]["spec"]["argv"][0] == sys.executable
             with pytest.raises(urllib.error.HTTPError, match="403"):
                 opener.open(f"{address}/api/contents")
         finally:

@@ -83,6 +83,19 @@ def test_clean_programs_reach_the_parser_untouched():
         assert loaded.count("\n") == program.count("\n")
 
 
+@pytest.mark.parametrize(
+    "spelling", ['memref.global "private" constant @g', 'memref.global\n"private" @g', "memref.global\nconstant @g"]
+)
+def test_ops_beside_the_function_are_kept(spelling):
+    text = f"""{spelling} : memref<f32> = dense<1.5>
+func.func @main() -> f32 {{
+  %g = memref.get_global @g : memref<f32>
+  %value = memref.load %g[] : memref<f32>
+  return %value : f32
+}}"""
+    assert read(text).run()[0] == 1.5
+
+
 def test_strings_keep_their_text():
     words = "func @f\xa0\u201c loc(x) error: `mhlo.add` // -----"
     stage = read(CLEAN.replace("-> tensor<3xf32> {", f'-> tensor<3xf32> attributes {{note = "{words}"}} {{'))

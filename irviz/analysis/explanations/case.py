@@ -35,6 +35,8 @@ class Case:
     stage_names: Sequence[str]
     retyped: bool = False
     """Whether the user changed the arguments' shapes or dtypes."""
+    pattern_for: str | None = None
+    """If the failing pass is the user's own pattern, the name of the op that it rewrites."""
 
     @property
     def source(self) -> Module:

@@ -20,6 +20,8 @@ _READ_THE_MESSAGE = "Compare the marked op's types and attributes with what the 
 
 
 def explain(case: Case) -> Explanation:
+    if case.pattern_for and case.report.kind != "verifier":
+        return _patterns_mistake(case)
     if ill_formed := _fault_in_the_input(case):
         return ill_formed
     match case.report.kind:
@@ -30,6 +32,22 @@ def explain(case: Case) -> Explanation:
         case "crash" | "timeout":
             return conversions.not_survived(case)
     return conversions.not_legalized(case) or _compilers_words(case)
+
+
+def _patterns_mistake(case: Case) -> Explanation:
+    subject = f"Your pattern `{case.report.pass_name}`, which rewrites `{case.pattern_for}`,"
+    if case.report.kind == "crash":
+        cause = f"{subject} crashed the compiler. MLIR does not check how its ops are handled, and a misuse is fatal."
+        advice = (
+            "Look for an op that is erased while its results are still used, where `rewriter.replace_op` is wanted, "
+            "or an op or value that is used after it was replaced."
+        )
+    elif case.report.kind == "timeout":
+        cause, advice = f"{subject} did not finish in time.", "Look for a loop that never ends."
+    else:
+        cause = f'{subject} stopped with "{case.report.message.strip().splitlines()[-1]}".'
+        advice = "Go to the last line of your own code in the traceback. `print` works inside a pattern."
+    return Explanation(cause, advice, case.module, tuple(op for op in case.module.ops if op.name == case.pattern_for))
 
 
 def _first_fault(module: Module, ops: Iterable[Op]) -> Explanation | None:
@@ -64,7 +82,9 @@ def _invalid_ir(case: Case) -> Explanation:
     made = f"The IR verified before `{name}`, which made this op" + (
         f" from the input's {named(*sources)}." if sources else "."
     )
-    if _sizes_were_not_spread(found, sources):
+    if case.pattern_for:
+        advice = sentences(f"Change what your pattern `{name}` builds.", found.advice)
+    elif _sizes_were_not_spread(found, sources):
         advice = (
             f"Run `tosa-infer-shapes` before `{name}`: it carries the known sizes through to the results. TOSA lets a "
             "region yield more exact sizes than its op declares, and `scf` does not."
@@ -90,8 +110,7 @@ def _sizes_were_not_spread(found: Explanation, sources: tuple[Op, ...]) -> bool:
 
 
 def _compilers_words(case: Case) -> Explanation:
-    words = case.report.message.strip().splitlines()
-    said = (words[-1] if words[0].startswith("Traceback") else words[0]).rstrip(".")
+    said = case.report.message.strip().partition("\n")[0].rstrip(".")
     who = (
         "The verifier, which checks each op against its definition,"
         if case.report.kind == "verifier"
