@@ -93,6 +93,7 @@ export class Explorer {
     for (const tab of this.tabs) tab.setAttribute("aria-selected", tab.dataset.view === state.view);
     this.node.dataset.view = state.view;
     this.inspector.draw(inspector);
+    this.panes[1].node.hidden = !right; // first, as the left graph is fitted to the width that this leaves
     [left, right].forEach((part, position) => this.panes[position].draw(part));
     this.node.classList.remove("stale");
     this.node.setAttribute("aria-busy", "false");

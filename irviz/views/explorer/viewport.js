@@ -1,4 +1,4 @@
-import { element, svgElement } from "./dom.js";
+import { element, same, svgElement } from "./dom.js";
 
 const SCALES = { least: 0.02, legible: 0.62, readable: 0.8, most: 3 };
 const DRAG_PIXELS = 4;
@@ -9,6 +9,8 @@ export class Viewport {
   #camera = { x: 0, y: 0, scale: 1 };
   #frame = null;
   #waiting = null;
+  #width = 0;
+  #fitted = null;
 
   constructor({ onClick, afterPaint }) {
     this.afterPaint = afterPaint;
@@ -17,7 +19,7 @@ export class Viewport {
     this.svg.append(this.layer);
     this.node = element(".irviz-viewport", { onpointerdown: (event) => this.#drag(event, onClick) }, this.svg);
     this.node.addEventListener("wheel", (event) => this.#onWheel(event), { passive: false });
-    new ResizeObserver(() => this.whenVisible(this.#waiting ?? (() => {}))).observe(this.node);
+    new ResizeObserver(() => this.whenVisible(this.#waiting ?? (() => this.#onResize()))).observe(this.node);
   }
 
   /** A notebook attaches its outputs after they are made, and until then they have no size. */
@@ -25,7 +27,14 @@ export class Viewport {
     this.#waiting = this.node.clientWidth ? null : action;
     if (this.#waiting) return;
     action();
+    this.#width = this.node.clientWidth;
     this.paint();
+  }
+
+  /** A drawing that was fitted stays so. Any other keeps its middle. */
+  #onResize() {
+    if (same(this.#camera, this.#fitted)) this.fit();
+    else this.#camera.x -= (this.node.clientWidth - this.#width) / this.#camera.scale / 2;
   }
 
   show(drawing) {
@@ -37,6 +46,7 @@ export class Viewport {
     const { width, height, shapes } = this.#drawing;
     const scale = Math.min((this.node.clientWidth - 16) / width, (this.node.clientHeight - 16) / height, 1.1);
     this.#centre(width / 2, height / 2, Math.max(scale, SCALES.least));
+    this.#fitted = { ...this.#camera };
     return shapes.length === 0 || scale >= SCALES.legible;
   }
 
