@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -28,13 +29,17 @@ class Prediction(Exercise):
     misconceptions: Mapping[Any, str] = field(default_factory=dict)
     """What to say to each of some wrong answers."""
 
+    @cached_property
+    def _truth(self) -> Any:
+        return self.truth(*self.given.values())
+
     def _invite(self) -> Feedback:
         among = f" Choose one of {self._listed_choices()}." if self.choices else ""
         evidence = (arrays_picture(self.given), self.picture() if self.picture else None)
         return Feedback("unanswered", f"Put your prediction in place of `...` and run the cell again.{among}", evidence)
 
     def _grade(self, answer: Any) -> Feedback:
-        truth = self.truth(*self.given.values())
+        truth = self._truth
         if isinstance(truth, str):
             return self._grade_text(answer, truth)
         return self._grade_numbers(_as_numbers(answer, np.shape(truth)), np.asarray(truth))
@@ -49,7 +54,7 @@ class Prediction(Exercise):
             raise UsageError(f"`{answer}` is not among the choices: {self._listed_choices()}.")
         advice = next((words for wrong, words in self.misconceptions.items() if _plain(wrong) == said), self.hint)
         return Feedback(
-            "wrong", paragraphs(f"The compiler was run just now, and the answer is not `{answer}`.", advice)
+            "wrong", paragraphs(f"It is not `{answer}`.", advice)
         )
 
     def _grade_numbers(self, said: np.ndarray, truth: np.ndarray) -> Feedback:

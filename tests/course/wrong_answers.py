@@ -1,0 +1,110 @@
+"""Mistakes that learners make: for each exercise, an answer as Python, and words that its feedback must have."""
+
+_OR_ALWAYS = "irviz.pattern('arith.addi')(lambda op, r: r.replace_op(op, [arith.ori(*op.operands)]))"
+_SHAPES = "'tosa-experimental-input-shape{args=arg0:2x3,arg1:4x9}'"
+_REFINE = "'stablehlo-refine-shapes', 'stablehlo-canonicalize-dynamism', 'stablehlo-legalize-to-linalg'"
+
+WRONG_ANSWERS = {
+    "read a program": [("[[1, 4, 9], [16, 25, 36]]", "That is `%square`"), ("[1, 2]", "a list of shape 2x3")],
+    "write a program": [
+        ("'%answer = stablehlo.subtract %y, %x : $x'", "Element [0, 0] should be -8 and is 2"),
+        ("'%answer = stablehlo.add %x %y'", "^"),
+    ],
+    "write a body": [
+        ("'linalg.yield %x_in : f32'", "It read `%x[0, 0]` = 1"),
+        ("'%s = arith.mulf %x_in, %x_in : f32'", "must end by handing back"),
+    ],
+    "count the loops": [("2", "no pass on this route merges")],
+    "four slopes": [("'it compiles'", "the compiler has a bug"), ("'maybe'", "not among the choices")],
+    "first row": [("[-1, -1, -1, -1]", "what PyTorch gives")],
+    "slip past the verifier": [
+        ("(np.ones((1, 2, 2)), [1, 2])", "Every stage gives the same answer"),
+        ("(-np.ones((1, 2, 3)), [1, 2])", "does not compile"),
+    ],
+    "repair the map": [
+        ("'(a, b, c) -> (c)'", "the compiler's own mistake"),
+        (
+            "'(d0, d1, d2) -> (0)'",
+            "Element [0, 1, 0] should be -2 and is -1. It read `%x[0, 1, 0]` = -1 and `%slope[0]`",
+        ),
+        ("'(d1) -> (d1)'", "every map lists all"),
+    ],
+    "repair the body": [
+        (
+            "'%z = arith.constant 0.0 : f32\\n%y = arith.maximumf %x_in, %z : f32\\nlinalg.yield %y : f32'",
+            "still ReLU",
+        )
+    ],
+    "type in linalg": [("'ui8'", "do not accept `ui8`")],
+    "wrap around": [("[3, 200, 255, 255]", "Element [2], where a is 200 and b is 100, came out as 44")],
+    "break the scaling": [("[1, 127]", "top bit"), ("[300]", "0 to 255")],
+    "repair the scaling": [
+        (
+            "'%f = arith.sitofp %x_in : i8 to f32\\n%c = arith.constant 255.0 : f32\\n"
+            "%y = arith.divf %f, %c : f32\\nlinalg.yield %y : f32'",
+            "means signed integer",
+        )
+    ],
+    "floor division": [("'%q = arith.divsi %a_in, %b_in : i8\\nlinalg.yield %q : i8'", "reads 200 as -56")],
+    "four floats": [("[False] * 4", "That is truncation")],
+    "integers to i1": [("'%b = arith.trunci %x_in : i64 to i1\\nlinalg.yield %b : i1'", "odd from even")],
+    "row and matrix": [("[[0, 0, 0], [0, 0, 1]]", "Element [0, 0], where matrix is 2, came out as true")],
+    "refine and lower": [
+        ("['stablehlo-legalize-to-linalg']", "left ops"),
+        (f"[\"stablehlo-refine-arguments{{types='tensor<3xf32>,tensor<2x3xi64>'}}\", {_REFINE}]", "should be 4"),
+        ("['stablehlo-refine-shape']", "Nearest: stablehlo-refine-shapes"),
+    ],
+    "true plus true": [("([True], [False])", "Which one carries"), ("[[True, True]]", "The answer is `(a, b)`")],
+    "the result's type": [("'tensor<2x16xi32>'", "only when some pass rewrites it")],
+    "which pass fails": [("'neither'", "`scf.if` is stricter")],
+    "cast by hand": [("'scf.yield %x : $x'", "The verifier says")],
+    "order the passes": [
+        (f"['tosa-infer-shapes', {_SHAPES}, 'tosa-to-scf']", "tosa-to-scf left IR that does not verify"),
+        (f"[{_SHAPES}]", "still there: tosa.cond_if"),
+        ("['tosa-to-scf']", "should be 2x3 and 4x9"),
+    ],
+    "infer a shape": [("'?x5x?'", "Look at the last axis")],
+    "the commit's example": [("'accepted'", "taken out")],
+    "where the rules part": [
+        ("('3x4', '3x4', '3x1')", "The rule of July 2021 rejects"),
+        ("('3x1', '3x4', '3x4')", "Today's verifier accepts"),
+        ("('1', '1', '4')", "two axes"),
+    ],
+    "trip the assertion": [("([1, 2], [3, 4])", "the same answer"), ("([1, 2, 3], [4, 5])", "NumPy still adds")],
+    "broadcast at run time": [
+        ("'%j = arith.muli %i, %one : index'", "runs off the end"),
+        ("'%j = arith.muli %i, %zero : index'", "It works on the first inputs, but not"),
+    ],
+    "transpose": [("['(i, j) -> (j, i)'] * 2", "Swap in one"), ("['(i, j) -> (j, i)']", "Give 2 maps")],
+    "add a column": [("['(i, j) -> (i, j)', '(i, j) -> (j)', '(i, j) -> (i, j)']", "d1 runs to 3")],
+    "diagonal": [("['(i) -> (i, 0)', '(i) -> (i)']", "Element [1] should be 5 and is 4. It read `%x[1, 0]` = 4")],
+    "row sums": [("['(i, j) -> (i, j)', '(i, j) -> (j)']", "adds up the columns")],
+    "matmul": [("['(i, j) -> (i, k)', '(i, j) -> (k, j)', '(i, j) -> (i, j)']", "uses `k`")],
+    "attention scores": [
+        ("['(b, i, j, d) -> (b, i, d)', '(b, i, j, d) -> (b, d, j)', '(b, i, j, d) -> (b, i, j)']", "Four loops")
+    ],
+    "repeat": [("['(i) -> (i // 2)', '(i) -> (i)']", "`floordiv`"), ("['(i) -> (i mod 3)', '(i) -> (i)']", "`%x[1]`")],
+    "convolution": [("['(i, k) -> (i + 2 - k)', '(i, k) -> (k)', '(i, k) -> (i)']", "It read `%x[2]` = 3 and `%w[0]`")],
+    "strided convolution": [
+        ("['(a, b, c, d) -> (a + c, b + d)', '(a, b, c, d) -> (c, d)', '(a, b, c, d) -> (a, b)']", "should move two")
+    ],
+    "fusion": [("['(i, j) -> (j, i)', '(i, j) -> (0)', '(i, j) -> (i, j)']", "Element [0, 1] should be 24 and is 14")],
+    "hunt log_sum_exp": [("[5, 6]", "every value on the way")],
+    "hunt equals_itself": [("[np.inf]", "not equal to itself")],
+    "hunt roll": [("[1, 2, 3]", "the length of `x`")],
+    "hunt floor_divide": [("([np.inf], [-1])", "finite numbers")],
+    "blame gemm": [("'convert-torch-to-linalg'", "so is that of the stage")],
+    "route of uint8_max": [("'stablehlo'", "compare_routes")],
+    "hunt gelu": [("[20]", "Try the bend")],
+    "the wrong constant": [("'%cst'", "Match each constant")],
+    "shrink the input": [("([-7, 1], [2, 1])", "needs only two")],
+    "fix boolean add": [
+        (f"[*usual, {_OR_ALWAYS}]", "tensor<4xi32>"),
+        ("[always_or, *usual]", "was never called"),
+        ("[*usual, careless]", "crashed"),
+        ("[*usual, irviz.pattern('arith.addi')(lambda op, r: op.nothing)]", "AttributeError"),
+    ],
+    "fix prelu": [("[decompose, *to_linalg]", "a 1 for every axis")],
+    "the tempting fix": [("'agrees'", "sees only `i8`")],
+    "fix the scaling": [("[*to_linalg, always_unsigned]", "si8")],
+}
