@@ -54,9 +54,8 @@ def not_legalized(case: Case) -> Explanation | None:
         case.origin_of(op),
         "To legalize an op is to rewrite it in the next dialect, and that takes a pattern written for the op, its "
         "dtypes and its attributes.",
-        "That pass left it in place without a word, and the error came "
-        f"{count_of(passes_ago, 'pass', 'passes')} later, "
-        f"from `{reporter}`."
+        f"`{converter}` left it in place without a word, and the error came "
+        f"{count_of(passes_ago, 'pass', 'passes')} later, from `{reporter}`."
         if passes_ago
         else "",
         f"The message names `{case.ops[0].label}` only because it serves this op."
