@@ -17,11 +17,11 @@ _MOST_OPEN_KERNELS = 4
 _MOST_KERNELS = 40
 
 
-def _loops_source(op: Op) -> str | None:
+def _loops_source(module: Module, op: Op) -> str | None:
     from irviz.executor.kernels import python_source
 
     with suppress(ExecutionError):
-        return python_source(op)
+        return python_source(op, module)
     return None
 
 
@@ -31,7 +31,7 @@ def stage_python(module: Module, valid: bool) -> Picture:
     sources: dict[Op, str] = {}
     inside: set[Op] = set()
     for op in module.ops:
-        if op not in inside and (source := _loops_source(op)):
+        if op not in inside and (source := _loops_source(module, op)):
             sources[op] = source
             inside.update(op.walk())
     if not sources:
@@ -44,9 +44,9 @@ def stage_python(module: Module, valid: bool) -> Picture:
     return stack(*kernels, f"And {more:,} more: click their ops in irviz.explore(trace)." if more else None)
 
 
-def definition_picture(op: Op, valid: bool, coloured: bool = True) -> Picture:
+def definition_picture(module: Module, op: Op, valid: bool, coloured: bool = True) -> Picture:
     """Its loop nest, or else the source of its rule. Colouring thousands of loop nests would take a minute."""
-    if valid and (loops := _loops_source(op)):
+    if valid and (loops := _loops_source(module, op)):
         return stack(
             prose("The loops that irviz runs for it.", "muted"), code_picture(loops, "python" if coloured else "text")
         )

@@ -28,8 +28,9 @@ Address = tuple[int, int]
 """A pack, which the page unpacks whole, and a position in it."""
 
 # Pictures are most of a report's bytes, so each of these is shared out among the stages.
-_OPS_WITH_PICTURES = 400
+_OPS_WITH_PICTURES = 150
 _OPS_WITH_MAPS = 60
+_SMALL_STAGE_OPS = 40
 
 
 def write_report(trace: "Trace", path: Path, verdict: Verdict | None, overwrite: bool) -> Path:
@@ -111,7 +112,9 @@ class _Archive:
 
     def _ops(self, stage: Stage) -> list[dict[str, Address]]:
         study = self._study
-        drawn = set(islice(dict.fromkeys(self._by_interest(stage)), max(_OPS_WITH_PICTURES // self._changed, 10)))
+        small = len(stage._module.ops) <= _SMALL_STAGE_OPS
+        share = None if small else max(_OPS_WITH_PICTURES // self._changed, 10)
+        drawn = set(islice(dict.fromkeys(self._by_interest(stage)), share))
         return [
             {"inspector": self._inspector(stage, op, pictures=op in drawn)}
             | ({"near": self._keep(near_pane(study, stage, op.id))} if op in drawn else {})

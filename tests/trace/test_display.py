@@ -48,5 +48,5 @@ def test_every_op_of_the_lessons_has_a_definition_to_read():
     for name in ("prelu", "uint8_add", "i1_convert", "i1_logical_and", "tosa_branch"):
         for stage in irviz.lower(program(name)).stages:
             for op in stage._module.ops if stage.changed else ():
-                text = definition_picture(op, stage.valid).text
+                text = definition_picture(stage._module, op, stage.valid).text
                 assert "no rule" not in text and " at 0x" not in text, (op, text)

@@ -40,7 +40,7 @@ def inspector(study: Study, stage: Stage, op: Op, pictures: bool = True) -> dict
         op_links("Uses", stage.index, feeders) if feeders else "",
         op_links("Used by", stage.index, users) if users else "",
     ]
-    sections = [folded("Definition", definition_picture(op, stage.valid, coloured=pictures))]
+    sections = [folded("Definition", definition_picture(module, op, stage.valid, coloured=pictures))]
     if has_maps(op):
         maps = op_maps_picture(study, stage, op) if pictures else _maps_in_words(module, op)
         sections.append(folded("Indexing maps", maps))

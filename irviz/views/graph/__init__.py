@@ -32,7 +32,7 @@ def graph_drawing(module: Module, marks: Mapping[int, str], opened: Collection[i
 
 
 def neighbourhood_drawing(module: Module, marks: Mapping[int, str], centre: Op) -> Drawing:
-    """The op with its regions open, and the ops of its own region that are a step or two before or after it."""
+    """The op with its regions open if they are small, and the ops of its own region that are a step or two before or after it."""
     owner = module.parents.get(centre, centre)
     siblings = [op for block in blocks_of(owner) for op in block.ops]
     feeders = {op: [module.producers.get(value) for value in used_values(op)] for op in siblings}
@@ -42,7 +42,8 @@ def neighbourhood_drawing(module: Module, marks: Mapping[int, str], centre: Op) 
         later = [op for op in siblings if not set(later).isdisjoint(feeders[op])]
         near += earlier + later
     shown = sorted(list(dict.fromkeys(near))[:_MOST_NEIGHBOURS], key=lambda op: op.id)
-    return Painter(module, marks, {op.id for op in centre.walk()}).ops(shown, (), owner)
+    inside = {op.id for op in centre.walk()}
+    return Painter(module, marks, inside if len(inside) <= FEW_OPS else ()).ops(shown, (), owner)
 
 
 def graph_picture(module: Module, marked: Collection[int] = ()) -> Picture:
