@@ -83,10 +83,10 @@ class Budget:
 
 
 class Interpreter:
-    def __init__(self, module: Module, listener: Listener | None = None, checks_shapes: bool = True) -> None:
+    def __init__(self, module: Module, listener: Listener | None = None) -> None:
         self.module = module
         self.listener = listener
-        self.checks_shapes = checks_shapes
+        self.checks_shapes = True
         self.values: dict[Value, Any] = {}
         self.globals: dict[str, Any] = {}
         self.shadows = Shadows()

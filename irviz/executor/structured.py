@@ -125,7 +125,7 @@ def steps_at(
 def interpret(op: Op, operands: Sequence[Any], sizes: Sequence[int], interpreter: Interpreter) -> None:
     """Run the body op by op at every point, writing to the last operands. For a body that no kernel can hold."""
     shadows, maps = interpreter.shadows, op.attributes["indexing_maps"]
-    if _is_elementwise(op) and prod(sizes) and not any(map(shadows.may_be_undefined, operands)):
+    if _is_elementwise(op) and 0 not in sizes and not any(map(shadows.may_be_undefined, operands)):
         interpreter.values[POINT] = every_point = np.indices(sizes, sparse=True)
         yielded = interpreter.run_region(op.regions[0], elements_at(op, operands, every_point))
         for value, output in zip(yielded, operands[-len(yielded) :], strict=True):

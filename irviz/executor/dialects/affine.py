@@ -10,7 +10,7 @@ from irviz.errors import UndefinedBehaviour
 from irviz.executor import indexing
 from irviz.executor.dialects.memref import store
 from irviz.executor.interpreter import Body, Interpreter
-from irviz.executor.kernels import run_loops
+from irviz.executor.kernels import or_kernel
 from irviz.executor.loops import points
 from irviz.executor.rules import results_of, rule, terminator
 from irviz.executor.scalars.reductions import combine, identity
@@ -71,11 +71,10 @@ def if_(*operands: Any, condition: IntegerSet, op: Op, regions: Regions, interpr
 
 
 @rule("affine.for", grouped=True, tracks_undefined=True)
+@or_kernel
 def for_(
     lower: list[Any], upper: list[Any], carried: Any, *, step: int, op: Op, regions: Regions, interpreter: Interpreter
 ) -> Any:
-    if (results := run_loops(op, interpreter)) is not None:
-        return results_of(op, results)
     start = max(_indices(op, op.attributes["lowerBoundMap"], lower, interpreter))
     stop = min(_indices(op, op.attributes["upperBoundMap"], upper, interpreter))
     for (position,) in points(op, [start], [stop], [step], interpreter):
@@ -84,6 +83,7 @@ def for_(
 
 
 @rule("affine.parallel", tracks_undefined=True)
+@or_kernel
 def parallel(
     *operands: Any,
     steps: tuple[int, ...],
@@ -92,8 +92,6 @@ def parallel(
     regions: Regions,
     interpreter: Interpreter,
 ) -> Any:
-    if (results := run_loops(op, interpreter)) is not None:
-        return results_of(op, results)
     remaining, bounds = iter(operands), []
     for side, tightest in (("lower", max), ("upper", min)):
         affine_map = op.attributes[f"{side}BoundsMap"]

@@ -139,6 +139,11 @@ def extract_strided_metadata(source: Array) -> list[Any]:
     return [base, *map(np.int64, (offset, *source.shape, *strides))]
 
 
+@rule("memref.extract_aligned_pointer_as_index", tracks_undefined=True)
+def extract_aligned_pointer_as_index(source: Array) -> np.int64:
+    return np.int64(owner_of(source).ctypes.data)
+
+
 @rule("memref.reinterpret_cast", grouped=True, tracks_undefined=True)
 def reinterpret_cast(source: list[Array], *dynamic: list[Any], op: Op, interpreter: Interpreter) -> Array:
     """The offset counts from the start of the allocation, and not from the source's own first element."""

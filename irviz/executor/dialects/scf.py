@@ -5,7 +5,7 @@ from typing import Any
 from irviz.executor.allocation import allocate
 from irviz.executor.indexing import mixed, require_defined
 from irviz.executor.interpreter import Body, Interpreter
-from irviz.executor.kernels import run_loops
+from irviz.executor.kernels import or_kernel
 from irviz.executor.loops import points
 from irviz.executor.rules import results_of, rule, terminator
 from irviz.ir import Op
@@ -35,18 +35,16 @@ def execute_region(*, op: Op, regions: Regions) -> Any:
 
 
 @rule("scf.for", tracks_undefined=True)
+@or_kernel
 def for_(lower: Any, upper: Any, step: Any, *carried: Any, op: Op, regions: Regions, interpreter: Interpreter) -> Any:
-    if (results := run_loops(op, interpreter)) is not None:
-        return results_of(op, results)
     for (position,) in points(op, [lower], [upper], [step], interpreter):
         carried = regions[0](position, *carried)
     return results_of(op, carried)
 
 
 @rule("scf.while", tracks_undefined=True)
+@or_kernel
 def while_(*carried: Any, op: Op, regions: Regions, interpreter: Interpreter) -> Any:
-    if (results := run_loops(op, interpreter)) is not None:
-        return results_of(op, results)
     before, after = regions
     while True:
         condition, *forwarded = before(*carried)
@@ -57,6 +55,7 @@ def while_(*carried: Any, op: Op, regions: Regions, interpreter: Interpreter) ->
 
 
 @rule("scf.parallel", grouped=True, tracks_undefined=True)
+@or_kernel
 def parallel(
     lower: list[Any],
     upper: list[Any],
@@ -67,8 +66,6 @@ def parallel(
     regions: Regions,
     interpreter: Interpreter,
 ) -> Any:
-    if (results := run_loops(op, interpreter)) is not None:
-        return results_of(op, results)
     reducers = [Body(interpreter, region) for region in op.body.ops[-1].regions]
     for point in points(op, lower, upper, steps, interpreter):
         parts = regions[0](*point)
@@ -77,9 +74,8 @@ def parallel(
 
 
 @rule("scf.forall", grouped=True, tracks_undefined=True)
+@or_kernel
 def forall(*groups: list[Any], op: Op, regions: Regions, interpreter: Interpreter) -> Any:
-    if (results := run_loops(op, interpreter)) is not None:
-        return results_of(op, results)
     *dynamic, outputs = groups
     require_defined(op, "a bound or step", (value for group in dynamic for value in group), interpreter.shadows)
     names = ("staticLowerBound", "staticUpperBound", "staticStep")

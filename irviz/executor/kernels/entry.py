@@ -1,6 +1,7 @@
 """What the dialects' rules and the views ask of kernels."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import wraps
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from irviz.executor.kernels.reading import (
     whole_nest,
 )
 from irviz.executor.kernels.source import readable_source
+from irviz.executor.rules import results_of
 from irviz.executor.spans import span
 from irviz.executor.structured import interpret, is_structured
 from irviz.ir import Module, Op, ShapedType, Value
@@ -64,12 +66,20 @@ def generate(op: Op, result: np.ndarray, interpreter: Interpreter) -> np.ndarray
     return result
 
 
-def run_loops(op: Op, interpreter: Interpreter) -> tuple[Any, ...] | None:
-    """The results of a loop. None, having done nothing, if no kernel can hold it."""
-    whole = whole_nest(op)
-    if whole is None or not interpreter.checks_shapes:
-        return None
-    values = _values(whole, interpreter, {})
+def or_kernel(turn_by_turn: Callable[..., Any]) -> Callable[..., Any]:
+    """Wraps the rule of a loop, so that the loop runs as a kernel if one can hold it."""
+
+    @wraps(turn_by_turn)
+    def run(*operands: Any, op: Op, interpreter: Interpreter, **attributes: Any) -> Any:
+        if interpreter.checks_shapes and (whole := whole_nest(op)):
+            return results_of(op, _run_loops(whole, interpreter))
+        return turn_by_turn(*operands, op=op, interpreter=interpreter, **attributes)
+
+    return run
+
+
+def _run_loops(whole: Nest, interpreter: Interpreter) -> tuple[Any, ...]:
+    op, values = whole.op, _values(whole, interpreter, {})
     if _least_steps(op, values) > limits.COMPILED_LOOP_STEPS:
         raise too_many_steps(op)
     counted = counted_nest(op)

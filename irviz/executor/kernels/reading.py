@@ -13,7 +13,7 @@ from irviz.executor.structured import output_count
 from irviz.ir import AffineExpr, AffineMap, Constant, Dim, Op, ShapedType, Symbol, Value
 from irviz.ir.types import is_buffer
 
-_remembered = lru_cache(maxsize=2048)
+_remembered = lru_cache(maxsize=512)
 _MOST_NESTED_LOOPS = 18  # Python's own limit is 20
 
 

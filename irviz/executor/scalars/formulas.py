@@ -128,7 +128,7 @@ def apply_formula(*operands: Any, op: Op, interpreter: Interpreter) -> Any:
     return results_of(op, results)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def _on_letters(op: Op) -> Formula:
     operands, results = (
         [Variable(letter, number_of(value.type)) for letter, value in zip(letters, values, strict=False)]

@@ -238,6 +238,14 @@ OTHERS = {
         "memref<9xindex, strided<[0]>>",
         [-20 * 2**9] * 9,
     ),
+    "a view has its buffer's address": (
+        f"""%part = memref.subview %m[1, 0] [1, 4] [1, 1] : {M} to memref<4xindex, strided<[1], offset: 4>>
+        %a = memref.extract_aligned_pointer_as_index %m : {M} -> index
+        %b = memref.extract_aligned_pointer_as_index %part : memref<4xindex, strided<[1], offset: 4>> -> index
+        %y = arith.subi %a, %b : index""",
+        "index",
+        0,
+    ),
     "strided metadata": (
         f"""%part = memref.subview %m[1, 1] [2, 2] [1, 2] : {M} to memref<2x2xindex, strided<[4, 2], offset: 5>>
         %base, %offset, %sizes:2, %strides:2 = memref.extract_strided_metadata %part
