@@ -38,6 +38,15 @@ def test_the_failing_op_is_marked_and_edges_carry_types():
     assert "tensor&lt;4xf32&gt;" in html
 
 
+def test_each_of_an_ops_results_has_its_own_arrow():
+    source = """func.func @f(%x: i8) -> (i8, i1) {
+      %sum, %carry = arith.addui_extended %x, %x : i8, i1
+      return %sum, %carry : i8, i1
+    }"""
+    html = irviz.lower(source, passes=[]).stages[0].draw().html
+    assert html.count("irviz-edge") == 3 and ">i1<" in html
+
+
 def test_a_read_of_a_buffer_follows_the_loop_that_wrote_it():
     assert "through-memory" in irviz.lower(program("uint8_add")).stages[-1].draw().html
 

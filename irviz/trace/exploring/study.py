@@ -67,10 +67,6 @@ class Study:
     def culprit_step(self) -> int | None:
         return self.failed_step if self.wrong_step is None else self.wrong_step
 
-    @property
-    def last_step(self) -> int:
-        return max(self.steps[-1], self.failed_step or 0)
-
     def faulty_ops(self, stage: Stage) -> tuple[int, ...]:
         stage, last = maker_of(stage), self.trace.stages[-1]
         blamed = self.wrong_step is not None and stage is maker_of(self.stage_at(self.wrong_step))

@@ -32,7 +32,7 @@ def graph_drawing(module: Module, marks: Mapping[int, str], opened: Collection[i
 
 
 def neighbourhood_drawing(module: Module, marks: Mapping[int, str], centre: Op) -> Drawing:
-    """The op with its regions open if they are small, and the ops of its own region that are a step or two before or after it."""
+    """The op, open if it is small, and the ops of its own region that are a step or two before or after it."""
     owner = module.parents.get(centre, centre)
     siblings = [op for block in blocks_of(owner) for op in block.ops]
     feeders = {op: [module.producers.get(value) for value in used_values(op)] for op in siblings}
@@ -52,7 +52,7 @@ def graph_picture(module: Module, marked: Collection[int] = ()) -> Picture:
     body = "".join(shape.svg for shape in drawing.at((_MARGIN, _MARGIN)))
     svg = svg_element(drawing.width + 2 * _MARGIN, drawing.height + 2 * _MARGIN, body, "irviz-graph")
     tall = " irviz-scroll" * (len(module.ops) > FEW_OPS)
-    html = f'<div class="irviz-graph-frame{tall}">{svg}</div>'
+    html = f'<div class="irviz-graph-frame{tall}" style="--width:{drawing.width:.0f}px">{svg}</div>'
     return Picture(html, _graph_text(module, marked), svg, ("graph/graph.css",))
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 from irviz.analysis.graph import used_values, written_buffers
 from irviz.ir import Elements, Module, Op, Region, ShapedType, Type, Value
@@ -17,6 +18,13 @@ _MOST_OPS_IN_A_SECTION = 160
 _FAR = 12
 _GAP = 8
 _MIN_ROW_WIDTH = 420
+
+
+class _Arrow(NamedTuple):
+    tail: int
+    head: int
+    label: str
+    kind: str = ""
 
 
 @dataclass(frozen=True)
@@ -52,7 +60,7 @@ class Painter:
                 givers |= dict.fromkeys(op.results, len(boxes))
                 boxes.append(self._box(op))
 
-        arrows: dict[tuple[int, int], tuple[str, str]] = {}
+        arrows: list[_Arrow] = []
         labelled: set[Value] = set()
         drawn_at: dict[Value, int] = {}
         last_writers: dict[Value, int] = {}
@@ -65,10 +73,10 @@ class Painter:
                     labelled.discard(value)
                     boxes.append(self._stand_in(value))
                 if value in last_writers and not far:
-                    arrows.setdefault((last_writers[value], place), (shortened(value.name), "through-memory"))
+                    arrows.append(_Arrow(last_writers[value], place, shortened(value.name), "through-memory"))
                 else:
                     label = "" if value in labelled else _type_label(value.type)
-                    arrows.setdefault((givers[value], place), (label, ""))
+                    arrows.append(_Arrow(givers[value], place, label))
                     labelled.add(value)
             last_writers |= dict.fromkeys(written_buffers(op), place)
         return _arranged(boxes, arrows)
@@ -160,14 +168,16 @@ def _type_label(type_: Type) -> str:
     return shortened(f"{'vtensor' if type_.kind == 'torch' else type_.kind}<{sizes}{type_.element}>")
 
 
-def _arranged(boxes: Sequence[Drawing], arrows: Mapping[tuple[int, int], tuple[str, str]]) -> Drawing:
+def _arranged(boxes: Sequence[Drawing], arrows: Sequence[_Arrow]) -> Drawing:
     """Boxes that no arrow touches go in rows underneath, as Graphviz would put them all in one."""
-    joined = {old: new for new, old in enumerate(sorted({end for ends in arrows for end in ends}))}
+    joined = {old: new for new, old in enumerate(sorted({end for each in arrows for end in (each.tail, each.head)}))}
     layout = lay_out(
         tuple((boxes[old].width, boxes[old].height) for old in joined),
-        tuple((joined[tail], joined[head], label_width(label)) for (tail, head), (label, _) in arrows.items()),
+        tuple((joined[tail], joined[head], label_width(label)) for tail, head, label, _ in arrows),
     )
-    shapes: list[Shape] = [arrow(route, *look) for route, look in zip(layout.routes, arrows.values(), strict=True)]
+    shapes: list[Shape] = [
+        arrow(route, each.label, each.kind) for route, each in zip(layout.routes, arrows, strict=True)
+    ]
     for old, corner in zip(joined, layout.corners, strict=True):
         shapes += boxes[old].at(corner)
     width, height = layout.size
