@@ -47,7 +47,7 @@ def test_nonsense_gets_feedback_and_stays_text(name):
         ("broadcast at run time", "%j = arith.remui %i, %length_b : index"),
         ("floor division", "%q = arith.divui %a_in, %b_in : i8  // not signed...\nlinalg.yield %q : i8"),
         ("four floats", np.array([1, 1, 0, 1])),
-        ("four slopes", "An Error"),
+        ("four slopes", " (D2)"),
         ("infer a shape", "? x 5 x 4"),
         ("count the loops", "4"),
         ("break the scaling", np.full((2, 2), 255, np.uint8)),

@@ -15,7 +15,7 @@ WRONG_ANSWERS = {
         ("'%s = arith.mulf %x_in, %x_in : f32'", "must end by handing back"),
     ],
     "count the loops": [("2", "no pass on this route merges")],
-    "four slopes": [("'it compiles'", "the compiler has a bug"), ("'maybe'", "not among the choices")],
+    "four slopes": [("'(d1)'", "what it ought to write"), ("'maybe'", "not among the choices")],
     "first row": [("[-1, -1, -1, -1]", "what PyTorch gives")],
     "slip past the verifier": [
         ("(np.ones((1, 2, 2)), [1, 2])", "Every stage gives the same answer"),
@@ -70,12 +70,12 @@ WRONG_ANSWERS = {
         ("('3x1', '3x4', '3x4')", "Today's verifier accepts"),
         ("('1', '1', '4')", "two axes"),
     ],
-    "trip the assertion": [("([1, 2], [3, 4])", "the same answer"), ("([1, 2, 3], [4, 5])", "NumPy still adds")],
+    "trip the assertion": [("([1, 2], [3, 4])", "the same answer"), ("([1, 2, 3], [4, 5])", "NumPy refuses these too")],
     "broadcast at run time": [
         ("'%j = arith.muli %i, %one : index'", "runs off the end"),
         ("'%j = arith.muli %i, %zero : index'", "It works on the first inputs, but not"),
     ],
-    "transpose": [("['(i, j) -> (j, i)'] * 2", "Swap in one"), ("['(i, j) -> (j, i)']", "Give 2 maps")],
+    "transpose": [("['(i, j) -> (j, i)'] * 2", "Swap in just one"), ("['(i, j) -> (j, i)']", "Give 2 maps")],
     "add a column": [("['(i, j) -> (i, j)', '(i, j) -> (j)', '(i, j) -> (i, j)']", "d1 runs to 3")],
     "diagonal": [("['(i) -> (i, 0)', '(i) -> (i)']", "Element [1] should be 5 and is 4. It read `%x[1, 0]` = 4")],
     "row sums": [("['(i, j) -> (i, j)', '(i, j) -> (j)']", "adds up the columns")],

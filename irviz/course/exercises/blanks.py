@@ -69,7 +69,7 @@ class ProgramExercise(Exercise):
         return arrays_picture({f"%{name}": array for name, array in case.items()} | {"wanted": self._expected(case)})
 
     def _invite(self) -> Feedback:
-        return Feedback("unanswered", "Put your answer in place of `...`. This is what it must do:", (self._goal(),))
+        return Feedback("unanswered", "Replace the `...` with your answer. This is what it must do:", (self._goal(),))
 
     def _attempt(self, answer: Any, case: Case) -> _Attempt:
         expected = self._expected(case)

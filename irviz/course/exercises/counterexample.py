@@ -32,7 +32,7 @@ class Counterexample(Exercise):
 
     def _invite(self) -> Feedback:
         verdict = self._verdict(list(self.harmless.values()))
-        message = f"Put your inputs in place of `...`. On these, the verdict is `{verdict.outcome}`:"
+        message = f"Replace the `...` with inputs of your own. These ones get the verdict `{verdict.outcome}`."
         return Feedback("unanswered", message, (verdict_values(list(self.harmless), verdict),))
 
     def _grade(self, answer: Any) -> Feedback:

@@ -29,7 +29,7 @@ class PassPuzzle(Exercise):
     """It returns what is wrong with a lowering, if the exercise asks for more than that."""
 
     def _invite(self) -> Feedback:
-        message = "Put your passes in place of `...`. This is the program that they will be given:"
+        message = "Replace the `...` with your passes. This is the program that they will be given:"
         return Feedback("unanswered", message, (lower(self.source, passes=[]).stages[0].draw(),))
 
     def _grade(self, answer: Any) -> Feedback:
@@ -39,7 +39,7 @@ class PassPuzzle(Exercise):
             traces.append(trace := lower(self.source, passes=answer, **options))
             if fault := self._fault(trace, case.get("inputs", ())):
                 return _unstarted(traces) or fault
-        ran = f"Every stage verifies and agrees with the source, in {count_of(len(traces), 'trial')}."
+        ran = f"Every stage verifies, and the last agrees with the source, in {count_of(len(traces), 'trial')}."
         changed = [stage for stage in traces[0].stages if stage.changed]
         shown = next(iter(_own_stages(traces[0])), changed[-1])
         return Feedback("right", paragraphs(ran, self.why), (folded(f"What {shown.name} did", shown.diff()),))
@@ -77,8 +77,8 @@ def _unstarted(traces: Sequence[Trace]) -> Feedback | None:
     stage = stages[-1]
     assert isinstance(stage._pass, PatternPass)
     op_name = stage._pass.op_name
-    if not (met := [op.id for op in stage._module.ops if op.name == op_name]):
+    if all(op.name != op_name for op in stage._module.ops):
         message = f"`{stage.name}` was never called: at its place in the list, the program has no `{op_name}`."
         return Feedback("wrong", message, (folded("The program at that point", code_picture(stage.text, "mlir")),))
-    message = f"`{stage.name}` met {count_of(len(met), f'`{op_name}`', f'`{op_name}` ops')} and rewrote nothing yet."
+    message = f"`{stage.name}` was called on `{op_name}`, and rewrites nothing yet. This is the program that it saw:"
     return Feedback("unanswered", message, (stage.draw(),))

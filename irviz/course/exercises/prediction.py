@@ -36,7 +36,7 @@ class Prediction(Exercise):
     def _invite(self) -> Feedback:
         among = f" Choose one of {self._listed_choices()}." if self.choices else ""
         evidence = (arrays_picture(self.given), self.picture() if self.picture else None)
-        return Feedback("unanswered", f"Put your prediction in place of `...` and run the cell again.{among}", evidence)
+        return Feedback("unanswered", f"Replace the `...` with your answer, and run the cell again.{among}", evidence)
 
     def _grade(self, answer: Any) -> Feedback:
         truth = self._truth
@@ -53,9 +53,7 @@ class Prediction(Exercise):
         if self.choices and said not in map(_plain, self.choices):
             raise UsageError(f"`{answer}` is not among the choices: {self._listed_choices()}.")
         advice = next((words for wrong, words in self.misconceptions.items() if _plain(wrong) == said), self.hint)
-        return Feedback(
-            "wrong", paragraphs(f"It is not `{answer}`.", advice)
-        )
+        return Feedback("wrong", paragraphs(f"It is not `{answer}`.", advice))
 
     def _grade_numbers(self, said: np.ndarray, truth: np.ndarray) -> Feedback:
         def differing(numbers: Any) -> np.ndarray:
@@ -67,7 +65,8 @@ class Prediction(Exercise):
         if not truth.ndim:
             return Feedback("wrong", paragraphs(f"It is not {number_text(said)}.", advice))
         index = tuple(np.argwhere(differing(truth))[0])
-        yours = said.astype(bool) if truth.dtype == np.bool_ and np.isin(said, (0, 1)).all() else said
+        with np.errstate(all="ignore"):
+            yours = said if differing(said.astype(truth.dtype)).any() else said.astype(truth.dtype)
         read = [
             f"{name} is {number_text(array[index])}" for name, array in self.given.items() if array.shape == truth.shape
         ]

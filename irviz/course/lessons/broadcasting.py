@@ -11,6 +11,7 @@ from irviz.course.materials import counting, floats, scattered
 from irviz.errors import UsageError
 from irviz.ir.types import format_shape
 from irviz.trace.lowering import lower
+from irviz.views.graph import graph_picture
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -18,7 +19,7 @@ class _Disagreement(Exercise):
     """Find ranked shapes that July 2021's rule accepts and today's verifier rejects for their sizes."""
 
     def _invite(self) -> Feedback:
-        message = "Put three shapes in place of `...`. On these, all the rules agree:"
+        message = "Replace each `...` with a shape. On these, all the rules agree:"
         return Feedback("unanswered", message, (table_picture([("2x1", "2x3", "2x3")]),))
 
     def _grade(self, answer: Any) -> Feedback:
@@ -71,7 +72,7 @@ EXERCISES = {
     "the commit's example": Prediction(
         truth=lambda: "rejected" if complaint_today((None, 6, 1), None, (None, 6, 6)) else "accepted",
         choices=("accepted", "rejected"),
-        picture=lambda: lower(addition((None, 6, 1), None, None), passes=[]).stages[0].draw(),
+        picture=lambda: graph_picture(lower(addition((None, 6, 1), None, (None, 6, 6)), passes=[]).stages[0]._module),
         why="That rule is gone. The verifier passes over the unranked operand, infers ?x6x1, and 1 is not 6.",
         hint="It was in July 2021, and you can argue that it should be. But that rule has since been taken out.",
     ),

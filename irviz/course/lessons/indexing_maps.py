@@ -29,8 +29,7 @@ EXERCISES = {
         why="Either map may do the swapping: read swapped and write in order, or the other way round.",
         hint="The element in row i and column j of the result comes from row j and column i of `%x`.",
         misconceptions={
-            ("(i, j) -> (i, j)",) * 2: "With the same map on both sides, nothing moves. Swap the indices in one.",
-            ("(i, j) -> (j, i)",) * 2: "Swapping in both maps only visits the cells in another order. Swap in one.",
+            ("(i, j) -> (i, j)",) * 2: "With the same map on both sides, nothing moves. Swap in just one.",
         },
     ),
     "add a column": MapPuzzle(
@@ -111,7 +110,7 @@ EXERCISES = {
             {"x": counting(4, 7), "w": floats([1, 0, 0], [0, 0, 1])},
             {"x": scattered(9, 10), "w": scattered(3, 2)},
         ],
-        why="A stride multiplies the loop that moves the window. A dilation would multiply the other one.",
+        why="A stride multiplies the loop that moves the window. ",
         hint="The window for `result[i, j]` has its corner at `x[2 * i, 2 * j]`.",
         misconceptions={
             (

@@ -3,11 +3,17 @@
 import numpy as np
 
 from irviz.course import BodyPuzzle, Counterexample, MapPuzzle, Prediction, program
+from irviz.course.exercises.reads import last_generic
 from irviz.course.materials import counting, floats, lowered, scattered
 
 
 def _prelu(x: np.ndarray, slope: np.ndarray) -> np.ndarray:
     return np.where(x > 0, x, x * slope[:, None])
+
+
+def _slope_index() -> str:
+    op = last_generic(lowered("prelu", to="linalg").stages[-1]._module)
+    return str(op.attributes["indexing_maps"][1]).partition("->")[2] if op else "none"
 
 
 def _first_row(x: np.ndarray, slope: np.ndarray) -> np.ndarray:
@@ -29,11 +35,15 @@ _CASES = [
 
 EXERCISES = {
     "four slopes": Prediction(
-        truth=lambda: "an error" if lowered("prelu").failure else "it compiles",
-        choices=("it compiles", "an error"),
+        truth=_slope_index,
+        choices=("(0)", "(d0)", "(d1)", "(d2)"),
         picture=lambda: lowered("prelu", passes=[]).stages[0].draw(),
-        why="The program is fine, and the compiler still stops. Run the next cell to see how.",
-        hint="It ought to: four channels, four slopes. But the compiler has a bug. Run the next cell to see it.",
+        why="It should have been `(d1)`. Run the next cell to see what the verifier makes of that.",
+        hint="Lined up from the right, which axis of `%x` does a slope of shape (4,) lie along?",
+        misconceptions={
+            "(d1)": "That is what it ought to write. But without the `[:, None]`, which axis does the slope lie along?",
+            "(0)": "That was for a single slope. Now there are four, and some loop has to walk over them.",
+        },
     ),
     "first row": Prediction(
         given={"x": -np.ones((3, 4, 4), np.float32), "slope": _SLOPES},

@@ -29,7 +29,7 @@ EXERCISES = {
     ),
     "count the loops": Prediction(
         truth=lambda: lowered("square_plus").stages[-1].text.count("scf.for"),
-        picture=lambda: lowered("square_plus", to="linalg").stages[-1].draw(),
+        picture=lambda: lowered("square_plus", passes=[]).stages[0].draw(),
         why="Two ops, each with one loop for each of two axes. No pass on this route merges them.",
         hint="Each `linalg.generic` becomes its own nest of loops, with one loop for each axis.",
         misconceptions={2: "One nest of two loops would do, but no pass on this route merges the two ops."},
