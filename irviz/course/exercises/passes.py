@@ -18,7 +18,7 @@ from irviz.views.text import code_picture
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class PassPuzzle(Exercise):
-    """The answer is what `irviz.lower` takes as `passes`. Every stage must verify and agree with the source."""
+    """The answer is what `irviz.lower` takes as `passes`. Every stage must verify, and the verdict be `agrees`."""
 
     source: str
     removes: Sequence[str]
