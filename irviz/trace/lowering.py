@@ -73,9 +73,9 @@ def _passes(passes: Any) -> tuple[str | Pass, ...] | None:
 
 
 def _by_argument(option: str, given: Any, example: str) -> Mapping[str | int, Any]:
-    if not isinstance(given, Mapping | None) or not all(isinstance(key, str | int) for key in given or ()):
+    if not isinstance(given, Mapping | None) or not all(isinstance(key, str | Integral) for key in given or ()):
         raise UsageError(f"{option}= takes a dict from an argument's name or position, as in {{'x': {example}}}.")
-    return given or {}
+    return {key if isinstance(key, str) else int(key): value for key, value in (given or {}).items()}
 
 
 def as_shapes(shapes: Any) -> dict[str | int, Shape]:
@@ -90,7 +90,7 @@ def as_shapes(shapes: Any) -> dict[str | int, Shape]:
         return int(size)
 
     return {
-        argument: tuple(as_size(size, argument) for size in (shape if isinstance(shape, tuple | list) else [shape]))
+        argument: tuple(as_size(size, argument) for size in np.atleast_1d(np.array(shape, object)))
         for argument, shape in _by_argument("shapes", shapes, "(3, 4, 4)").items()
     }
 

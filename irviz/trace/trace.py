@@ -72,12 +72,12 @@ class Trace:
 
     def stage(self, name: str | int) -> Stage:
         """A stage by position, or by its pass's name: the first run of that pass that changed anything."""
-        if isinstance(name, int):
+        if isinstance(name, int) and -len(self.stages) <= name < len(self.stages):
             return self.stages[name]
         runs = [stage for stage in self.stages if stage.name == name]
         if not runs:
             names = ", ".join(dict.fromkeys(stage.name for stage in self.stages if stage.changed))
-            raise UsageError(f"No stage is named {name!r}. Those that changed the program are: {names}.")
+            raise UsageError(f"There is no stage {name!r}. Those that changed the program are: {names}.")
         return next((stage for stage in runs if stage.changed), runs[0])
 
     @property

@@ -102,6 +102,8 @@ def test_our_onnx_legs_are_the_compilers_pipeline():
         " builtin.module(\n  func.func(convert-torch-to-linalg{allow-non-finites=false}),\n  canonicalize\n)\n",
         "convert-torch-to-linalg,canonicalize",
         ["convert-torch-to-linalg", "canonicalize"],
+        "--convert-torch-to-linalg='allow-non-finites=false' \\\n -canonicalize",
+        '--pass-pipeline="builtin.module(func.func(convert-torch-to-linalg),canonicalize)"',
     ],
 )
 def test_a_pipeline_may_be_spelled_in_several_ways(passes):
@@ -206,6 +208,18 @@ def test_bfloat16_constants_keep_their_values(count):
         %c = arith.constant dense<[{", ".join(f"{value:.1f}" for value in values)}, 0xFF80]> : tensor<{count}xbf16>
         return %c : tensor<{count}xbf16> }}"""
     assert irviz.lower(source, passes=[]).stages[0].run()[0].astype(float).tolist() == [*values, -np.inf]
+
+
+def test_a_sparse_constant_cannot_run_and_blames_no_pass():
+    source = """func.func @f() -> tensor<3xf32> {
+        %c = arith.constant sparse<[[1]], [2.0]> : tensor<3xf32>
+        return %c : tensor<3xf32> }"""
+    assert irviz.lower(source).check().outcome == "incomplete"
+
+
+def test_an_unknown_dialect_is_said_to_be_missing():
+    with pytest.raises(irviz.IrvizError, match="the compiler that irviz uses does not have it"):
+        irviz.lower('func.func @f() { "flow.dispatch"() : () -> ()\n return }')
 
 
 def test_entry_chooses_a_function_and_the_others_faults_are_not_its_own():

@@ -102,6 +102,11 @@ def test_rank_can_change_and_names_survive():
     assert "%nonzero = stablehlo.convert %x : (tensor<2x5xf32>) -> tensor<2x5xi1>" in trace.stages[0].text
 
 
+def test_numpys_integers_serve_as_positions_and_sizes():
+    trace = irviz.lower(program("i1_convert"), shapes={np.int64(0): np.array([2, 5])})
+    assert signature(trace).results[0].shape == (2, 5)
+
+
 def test_shapes_computed_at_run_time_are_evaluated():
     trace = irviz.lower(program("i1_logical_and"), shapes={"row": (3,), "matrix": (2, 3)})
     assert trace.failure is None

@@ -96,6 +96,8 @@ def convert_attribute(attribute: ir.Attribute) -> Any:
             fields = {name: getattr(struct(attribute), name) for name, kind in vars(struct).items() if _is_field(kind)}
             return {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}
     text = str(attribute)
+    if text.startswith("sparse<") and isinstance(type_ := convert_type(attribute.type), data.ShapedType):
+        return data.Elements(type_, None)
     return enum[1] if (enum := _ENUM.fullmatch(text)) else text
 
 

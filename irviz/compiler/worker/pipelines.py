@@ -4,6 +4,7 @@ import difflib
 import io
 import pickle
 import re
+import shlex
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout
@@ -29,6 +30,8 @@ class PassFailed(Exception):
 @lru_cache(maxsize=256)
 def expand(pipeline: str) -> tuple[Pass, ...]:
     """Named pipelines are opened up, so that each of their passes becomes a stage."""
+    if pipeline.lstrip().startswith("-"):
+        return tuple(step for element in _from_flags(pipeline) for step in expand(element))
     elements = [element for element in _split(pipeline) if element]
     if len(elements) == 1 and (nested := _NESTED.fullmatch(elements[0])) and nested[1] == "builtin.module":
         elements = [element for element in _split(nested[2]) if element]
@@ -45,9 +48,19 @@ def expand(pipeline: str) -> tuple[Pass, ...]:
     return tuple(passes)
 
 
+def _from_flags(flags: str) -> Iterator[str]:
+    """Passes as they are given to mlir-opt: `--cse --canonicalize="top-down=false"`."""
+    try:
+        words = shlex.split(flags.replace("\\\n", " "))
+    except ValueError as error:
+        raise UsageError(f"Cannot read the pipeline {flags!r}: {error}") from None
+    for name, _, options in (word.lstrip("-").partition("=") for word in words):
+        yield options if name == "pass-pipeline" else f"{name}{{{options}}}" if options else name
+
+
 def _describe(element: str, complaint: str) -> str:
     if unknown := _UNKNOWN_PASS.search(complaint):
-        nearest = difflib.get_close_matches(unknown[1].lstrip("-"), known_pass_names(), n=3, cutoff=0.5)
+        nearest = difflib.get_close_matches(unknown[1], known_pass_names(), n=3, cutoff=0.5)
         return f"There is no pass named {unknown[1]!r}." + (f" Nearest: {', '.join(nearest)}." if nearest else "")
     return f"Cannot read the pipeline {element!r}: {complaint.strip()}"
 

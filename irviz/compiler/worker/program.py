@@ -128,8 +128,10 @@ def _describe_syntax_error(diagnostics: list[Diagnostic], source: str | bytes) -
     if not diagnostics:
         return "This is neither MLIR text nor MLIR bytecode."
     first = diagnostics[0]
+    # MLIR's advice is to pass a flag, but no pass could lower the op and no rule could run it.
+    message = re.sub(r"\. If this is intended.*", ": the compiler that irviz uses does not have it", first.message)
     if first.position is None or isinstance(source, bytes) or first.position[0] < 1:
-        return f"Cannot read this program: {first.message}"
+        return f"Cannot read this program: {message}"
     line_number, byte_column = first.position
     line = source.split("\n")[line_number - 1]
     column = len(line.encode()[: byte_column - 1].decode(errors="ignore"))
@@ -137,4 +139,4 @@ def _describe_syntax_error(diagnostics: list[Diagnostic], source: str | bytes) -
     excerpt = line[start : column + _CARET_CONTEXT].replace("\t", " ")
     caret = " " * (column - start) + "^"
     notes = "".join(f"\nnote: {note}" for note in first.notes)
-    return f"Line {line_number}, column {column + 1}: {first.message}\n    {excerpt}\n    {caret}{notes}"
+    return f"Line {line_number}, column {column + 1}: {message}\n    {excerpt}\n    {caret}{notes}"

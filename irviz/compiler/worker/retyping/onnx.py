@@ -46,7 +46,7 @@ def _infer(module: data.Module, body: data.Block, changed: dict[data.Value, data
     graph = helper.make_graph(nodes, "main", inputs, [])
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset_of(module))])
     try:
-        model = onnx.shape_inference.infer_shapes(model, strict_mode=True, data_prop=True)
+        model = onnx.shape_inference.infer_shapes(model, check_type=True, strict_mode=True, data_prop=True)
     except (onnx.shape_inference.InferenceError, onnx.checker.ValidationError) as error:
         raise Misfit(str(error).strip()) from None
     return {info.name: info.type.tensor_type for info in model.graph.value_info}

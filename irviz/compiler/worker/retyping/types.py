@@ -5,7 +5,7 @@ from typing import Literal
 from torch_mlir import ir
 
 from irviz import ir as data
-from irviz.compiler.worker.attributes import convert_type
+from irviz.compiler.worker.attributes import convert_attribute, convert_type
 from irviz.compiler.worker.labels import walk
 
 
@@ -40,7 +40,9 @@ def with_unknown_sizes(type_: data.ShapedType) -> data.Type:
 
 def find_function(module: ir.Operation, name: str) -> ir.Operation:
     return next(
-        node.op for node in walk(module) if node.name == "func.func" and node.op.attributes["sym_name"].value == name
+        node.op
+        for node in walk(module)
+        if node.name == "func.func" and convert_attribute(node.op.attributes["sym_name"]) == name
     )
 
 
