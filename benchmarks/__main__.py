@@ -3,6 +3,7 @@
 import argparse
 import multiprocessing
 import sys
+import traceback
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -25,16 +26,23 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := [name for name in options.rows if name not in ROWS]:
         parser.error(f"no row is called {unknown[0]}. Choose from {', '.join(ROWS)}.")
-    figures = []
+    figures, failed = [], []
     for name in options.rows or ROWS:
         print(f"{name}...", file=sys.stderr)
         # A process of its own, so that no row inherits another's threads, memory or compiled kernels.
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            figures += process.submit(measure, name).result()
+            row = process.submit(measure, name)
+        if error := row.exception():  # the other rows took minutes, and are still wanted
+            traceback.print_exception(error)
+            failed.append(name)
+        else:
+            figures += row.result()
     print(report.table(figures))
     chart = options.chart or (None if options.rows else _CHART)
     if chart and any(figure.peers for figure in figures):
         report.draw(figures, chart)
+    if failed:
+        sys.exit(f"These rows failed: {', '.join(failed)}")
 
 
 if __name__ == "__main__":

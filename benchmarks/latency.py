@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from collections.abc import Iterator
+from importlib.metadata import files
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -12,6 +13,7 @@ import irviz
 from benchmarks.measuring import Figure, installed, seconds
 from tests.programs import program
 
+_OPT = "torch-mlir-opt"
 _SHAPES = {
     "PReLU": ("prelu", lambda n: {0: (n, 4, 4), 1: (4,)}),
     "uint8 Add": ("uint8_add", lambda n: {0: (n, 4, 5), 1: (n, 4, 5)}),
@@ -29,7 +31,7 @@ def _passes_that_opt_has(opt: Path, trace: Any) -> list[str]:
 
 def lessons() -> Iterator[Figure]:
     """A warm `lower` and `check` on a new shape each time, beside the compiler's command printing its stages."""
-    opt = Path(sys.executable).with_name("torch-mlir-opt")
+    opt = Path(next(file for file in files("torch-mlir") or () if file.parts[0] == ".." and file.stem == _OPT).locate())
     for name, (file, shapes) in _SHAPES.items():
         text = program(file)
         trace = irviz.lower(text, shapes=shapes(2))
@@ -43,7 +45,7 @@ def lessons() -> Iterator[Figure]:
             theirs.append(seconds(lambda: subprocess.run(command, input=given, capture_output=True, check=True)))  # noqa: B023
         target = f"no slower (it has {len(passes)} of our {len(trace.passes)} passes)"
         met = median(ours) <= median(theirs)
-        yield Figure(f"lower + check, {name}", median(ours), target, met, {"torch-mlir-opt": median(theirs)})
+        yield Figure(f"lower + check, {name}", median(ours), target, met, {_OPT: median(theirs)})
 
 
 def start() -> Iterator[Figure]:

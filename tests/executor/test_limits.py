@@ -12,7 +12,7 @@ import pytest
 
 from irviz import limits
 from irviz.errors import LimitExceeded
-from irviz.executor.kernels import runtime, threads
+from irviz.executor.kernels import threads
 from tests.executor.kernels.test_structured import generic, numbers
 from tests.executor.tiers import run, stage
 
@@ -80,7 +80,7 @@ def test_an_endless_kernel_stops_when_interrupted(monkeypatch):
     monkeypatch.setattr(threads, "wait", interrupt_while_waiting)
     with pytest.raises(KeyboardInterrupt):
         endless.run()
-    assert running[0].cancelled() or isinstance(running[0].exception(timeout=60), runtime.Exhausted)
+    assert not wait(running, 60).not_done
 
 
 def test_values_are_let_go_after_their_last_use():

@@ -209,3 +209,11 @@ def test_a_failed_assertion_aborts_with_its_message(on):
     body = '%ok = arith.cmpi ult, %b, %c8 : i8\n cf.assert %ok, "too \\22far\\22"\n %r = arith.addi %a, %b : i8'
     with pytest.raises(Aborted, match='too "far"'):
         run(mapping(body), X, Y, on=on)
+
+
+def test_of_several_faults_found_by_threads_the_first_is_reported():
+    text = mapping("%r = arith.divui %a, %b : i8").replace("<3x", "<4000000x")
+    divisors = np.ones(4_000_000, np.int8)
+    divisors[[1_100_000, 1_800_000, 3_999_999]] = 0
+    with pytest.raises(UndefinedBehaviour, match=r"element \[1100000\]"):
+        run(text, divisors, divisors, on="compiled")

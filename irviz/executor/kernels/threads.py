@@ -1,6 +1,7 @@
 """Cuts a kernel's loops into tiles: across threads for speed, and into short calls so that Ctrl-C is heard."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
@@ -13,8 +14,9 @@ from irviz.executor.kernels.runtime import STOP
 
 Box = tuple[range, ...]
 
-POINTS_PER_THREAD = 2**19
+POINTS_PER_SHARE = 2**19
 POINTS_PER_CALL = 2**24
+_SHARES_PER_CORE = 4
 _PATIENCE_SECONDS = 0.1
 
 
@@ -54,26 +56,43 @@ def run_tiles(
 ) -> list[Any]:
     """Call a compiled kernel on every tile. A metered one may run for any length of time, so this thread only waits."""
     box = tuple(map(range, sizes))
-    if prod(sizes) < POINTS_PER_THREAD and not metered:
+    if prod(sizes) < POINTS_PER_SHARE and not metered:
         return [call(box)]
-    shares = [box]
-    count = min(_core_count(), volume(box) // POINTS_PER_THREAD)
-    if count > 1 and parallel_dims and not metered:
-        # The outermost loop that divides about evenly gives each thread its own stretch of memory.
-        dim = max(parallel_dims, key=lambda dim: min(sizes[dim], 8 * count) if sizes[dim] % count else 8 * count)
-        shares = split(box, dim, min(count, sizes[dim]))
+    shares = [box] if metered or not parallel_dims else _shares(box, parallel_dims)
+    # Each thread takes the next share when it is free, so a core that is busy elsewhere holds nothing up.
+    waiting = deque(enumerate(shares))
+    returned: list[Any] = []
+    errors: dict[int, Exception] = {}
 
-    def run_share(share: Box) -> list[Any]:
-        return [call(tile) for tile in _in_order(share) if not meter[STOP]]
+    def work() -> None:
+        while not errors:
+            try:
+                position, share = waiting.popleft()
+            except IndexError:
+                return
+            try:
+                returned.extend([call(tile) for tile in _in_order(share) if not meter[STOP]])
+            except Exception as error:
+                errors[position] = error
 
-    futures = [_pool(os.getpid()).submit(run_share, share) for share in shares[0 if metered else 1 :]]
+    helper_count = 1 if metered else min(_core_count(), len(shares)) - 1
     try:
-        returned = [] if metered else run_share(shares[0])
-        for future in futures:
-            while not wait([future], _PATIENCE_SECONDS).done:  # on Windows, a wait with no limit cannot be interrupted
-                pass
-            returned += future.result()
+        helpers = [_pool(os.getpid()).submit(work) for _ in range(helper_count)]
+        if not metered:
+            work()
+            helpers = [helper for helper in helpers if not helper.cancel()]
+        while helpers and wait(helpers, _PATIENCE_SECONDS).not_done:  # Windows cannot interrupt a wait with no limit
+            pass
     except BaseException:
         meter[STOP] = 1
         raise
+    if errors:
+        raise errors[min(errors)]
     return returned
+
+
+def _shares(box: Box, parallel_dims: Sequence[int]) -> list[Box]:
+    """Cut along the outermost loop that is long enough, so that each share is one stretch of memory."""
+    count = min(_SHARES_PER_CORE * _core_count(), volume(box) // POINTS_PER_SHARE)
+    dim = max(parallel_dims, key=lambda dim: min(len(box[dim]), count))
+    return split(box, dim, min(count, len(box[dim])))

@@ -139,7 +139,7 @@ def test_overlapping_buffers_see_each_write_in_order(on):
 
 
 def test_threads_and_tiles_cover_every_point_in_order(monkeypatch):
-    monkeypatch.setattr(threads, "POINTS_PER_THREAD", 4)
+    monkeypatch.setattr(threads, "POINTS_PER_SHARE", 4)
     monkeypatch.setattr(threads, "POINTS_PER_CALL", 7)
     body = "%t = arith.subf %a, %o : f32\n %r = arith.addf %t, %b : f32"  # the order of the reduction matters
     text, arrays = (
