@@ -61,6 +61,13 @@ def test_any_right_answer_passes(name, answer):
     assert feedback.status == "right", feedback
 
 
+def test_each_known_misconception_is_wrong_and_is_recognised():
+    for name, exercise in exercises().items():
+        for answer, words in getattr(exercise, "misconceptions", {}).items():
+            feedback = exercise.check(answer)
+            assert feedback.status == "wrong" and words in feedback.message, (name, answer, feedback.message)
+
+
 INDEX = st.sampled_from(["i", "j", "k", "0", "i + k", "j floordiv 2", "i * j", "-k"])
 
 
