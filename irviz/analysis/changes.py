@@ -15,7 +15,7 @@ from typing import Literal
 
 from irviz.analysis.graph import block_arguments
 from irviz.analysis.provenance import made_from
-from irviz.analysis.words import count_of
+from irviz.analysis.wording import count_of
 from irviz.ir import Module, Op, Value
 
 Change = Literal["added", "removed", "rewritten"]

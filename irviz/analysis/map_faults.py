@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from irviz.analysis.indexing import Indexing, Operand, reach
-from irviz.analysis.words import count_of
+from irviz.analysis.wording import count_of
 from irviz.ir import Dim
 from irviz.ir.types import format_shape
 

@@ -1,6 +1,6 @@
-"""Numbers and indices inside sentences."""
+"""Counts, lists, numbers and indices inside sentences."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,16 @@ import numpy as np
 from irviz.ir.types import is_float
 
 _MOST_DIGITS = 17
+
+
+def count_of(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(items: Iterable[object]) -> str:
+    """`a, b and c`."""
+    *first, last = [str(item) for item in items] or [""]
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def index_text(index: Sequence[int]) -> str:

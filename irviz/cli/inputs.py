@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from irviz import limits
-from irviz.analysis.words import listed
+from irviz.analysis.wording import listed
 from irviz.errors import InputError, LimitExceeded
 from irviz.ir import Op
 from irviz.ir.types import DTYPES

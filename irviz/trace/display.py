@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from irviz.analysis.changes import changes_between
 from irviz.analysis.explanations import warnings
-from irviz.analysis.words import count_of, listed
+from irviz.analysis.wording import count_of, listed
 from irviz.compiler.catalogue import describe_pass, is_shape_bookkeeping
 from irviz.trace.stage import Stage
 from irviz.views.diff import diff_picture

@@ -10,7 +10,7 @@ import numpy as np
 
 from irviz.analysis.indexing import has_maps, indexing_of, user_value
 from irviz.analysis.inputs import example_inputs
-from irviz.analysis.words import count_of, listed
+from irviz.analysis.wording import count_of, listed
 from irviz.errors import CannotRun, IrvizError, LimitExceeded, UsageError
 from irviz.executor.boundary import accept_arguments
 from irviz.executor.interpreter import Interpreter
@@ -32,7 +32,7 @@ def stage_maps(stage: "Stage", arrays: Sequence[Any], op: int | str | None, poin
     ops = [each for each in module.ops if has_maps(each)]
     if not ops:
         raise UsageError(_nothing_to_draw(stage))
-    chosen = _most_telling(stage, ops) if op is None else _named(stage, ops, op)
+    chosen = most_telling_op(stage, ops) if op is None else _named(stage, ops, op)
     arguments = accept_arguments(stage._source_function, arrays) if arrays else None
     operands = captured = remark = None
     try:
@@ -117,7 +117,7 @@ def _nothing_to_draw(stage: "Stage") -> str:
     return f"{problem} These stages have one: {names}. Try trace.stages[{having[0].index}].maps()."
 
 
-def _most_telling(stage: "Stage", ops: Sequence[Op]) -> Op:
+def most_telling_op(stage: "Stage", ops: Sequence[Op]) -> Op:
     """The op that failed, or else the one whose maps do the most."""
     module = stage._module
     faulty = set(stage._faulty_ops)

@@ -11,7 +11,7 @@ from anywidget import AnyWidget
 from IPython.display import display
 
 from irviz.analysis.inputs import PRESETS
-from irviz.analysis.words import listed
+from irviz.analysis.wording import listed
 from irviz.errors import IrvizError, UsageError
 from irviz.executor.boundary import accept_arguments
 from irviz.ir import Shape

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from irviz.analysis.inputs import PRESETS, InputMaker, Sizing
-from irviz.analysis.words import count_of, listed
+from irviz.analysis.wording import count_of, listed
 from irviz.compiler.routes import source_dialect
 from irviz.errors import InputError, IrvizError, UsageError
 from irviz.executor.boundary import accept_arguments

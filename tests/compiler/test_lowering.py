@@ -112,6 +112,11 @@ def test_a_pipeline_may_be_spelled_in_several_ways(passes):
     assert trace.failure is None
 
 
+def test_a_pass_remembers_nothing_of_its_last_run():
+    passes = "stablehlo-refine-arguments{types='tensor<3xf32>,tensor<2x3xi64>'}"
+    assert [irviz.lower(program("i1_logical_and"), passes=passes).failure for _ in range(2)] == [None, None]
+
+
 def test_a_traces_passes_lower_it_again():
     trace = irviz.lower(RELU, via="tosa")
     assert irviz.lower(RELU, passes=trace.passes).stages[-1].text == trace.stages[-1].text

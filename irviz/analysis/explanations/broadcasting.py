@@ -5,7 +5,7 @@ from itertools import combinations
 
 from irviz.analysis.explanations.case import Explanation
 from irviz.analysis.explanations.types import clash, name_of, shape_of, shape_table
-from irviz.analysis.words import count_of
+from irviz.analysis.wording import count_of
 from irviz.ir import Module, Op, Shape, ShapedType
 from irviz.ir.types import format_shape
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from irviz.analysis.provenance import source_ops
-from irviz.analysis.words import listed
+from irviz.analysis.wording import listed
 from irviz.compiler.protocol import Failed
 from irviz.ir import Module, Op
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from irviz.analysis.explanations.case import Case, Explanation, is_helper, named, sentences
 from irviz.analysis.explanations.types import SIGNLESS, element, name_of, signature
-from irviz.analysis.words import count_of, listed
+from irviz.analysis.wording import count_of, listed
 from irviz.ir import Op, ShapedType
 
 _REFUSAL = re.compile("failed to legalize|unresolved materialization|backend contract|marked as illegal")

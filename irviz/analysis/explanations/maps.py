@@ -5,7 +5,7 @@ from dataclasses import replace
 from irviz.analysis.explanations.case import Explanation
 from irviz.analysis.indexing import Indexing, Operand, has_maps, indexing_of, reach
 from irviz.analysis.map_faults import MapFault, map_faults
-from irviz.analysis.words import listed
+from irviz.analysis.wording import listed
 from irviz.ir import AffineExpr, Constant, Dim, Module, Op
 
 

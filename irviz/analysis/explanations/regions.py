@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from irviz.analysis.explanations.case import Explanation, sentences
 from irviz.analysis.explanations.types import compatible, difference
-from irviz.analysis.words import count_of
+from irviz.analysis.wording import count_of
 from irviz.ir import Block, FunctionType, Module, Op, ShapedType, Type, Value
 
 _BRANCHES = ("scf.if", "affine.if", "tosa.cond_if", "stablehlo.if", "torch.prim.If")

@@ -6,7 +6,7 @@ from typing import Any
 
 from irviz.analysis.explanations.case import Explanation
 from irviz.analysis.explanations.types import clash, name_of, shape_of
-from irviz.analysis.words import count_of
+from irviz.analysis.wording import count_of
 from irviz.ir import Module, Op, Value
 from irviz.ir.types import format_shape
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from irviz.analysis.indexing import user_value
-from irviz.analysis.words import count_of, listed
+from irviz.analysis.wording import count_of, listed
 from irviz.ir import Module, Op, Shape, ShapedType, Type, Value
 from irviz.ir.types import format_shape
 

@@ -15,7 +15,7 @@ from torch_mlir.passmanager import PassManager
 from irviz.compiler.protocol import Diagnostic
 from irviz.compiler.worker.attributes import convert_attribute, convert_type
 from irviz.compiler.worker.labels import op_ids
-from irviz.compiler.worker.pipelines import pass_manager
+from irviz.compiler.worker.pipelines import kept_pass_manager
 
 # torch_c, tm_tensor and chlo have no call that registers them, but passes that depend on them load them.
 _DIALECT_LOADERS = "func.func(convert-torch-to-tmtensor,convert-torch-to-stablehlo,chlo-legalize-to-stablehlo)"
@@ -67,7 +67,7 @@ class Compiler:
 
     def close(self) -> None:
         self.probes.clear()
-        for cached in (convert_type, convert_attribute, pass_manager):
+        for cached in (convert_type, convert_attribute, kept_pass_manager):
             cached.cache_clear()
         self._scope.close()
 

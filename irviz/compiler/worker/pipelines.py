@@ -8,7 +8,7 @@ import shlex
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from torch_mlir import ir, rewrite
@@ -21,6 +21,8 @@ from irviz.errors import UsageError
 _UNKNOWN_PASS = re.compile(r"'([^']*)' does not refer to a registered pass")
 _NESTED = re.compile(r"([\w.]+)\((.*)\)", re.DOTALL)
 _WRONG_ANCHOR = "restricted to 'func.func'"
+# These take longer to gather their patterns than to apply them. Others are made anew: some remember their last run.
+_WORTH_KEEPING = ("canonicalize", "func.func(canonicalize)", "inline")
 
 
 class PassFailed(Exception):
@@ -101,17 +103,18 @@ def run_pass(step: Pass, module: ir.Operation, send: Callable[[object], None]) -
         run_pipeline(step.text, module)
 
 
-@lru_cache(maxsize=256)
-def pass_manager(pipeline: str) -> PassManager:
-    """Kept, since a pass such as canonicalize spends longer gathering its patterns than applying them."""
+def _pass_manager(pipeline: str) -> PassManager:
     manager = PassManager.parse(f"builtin.module({pipeline})")
     manager.enable_verifier(False)
     return manager
 
 
+kept_pass_manager = cache(_pass_manager)
+
+
 def run_pipeline(pipeline: str, module: ir.Operation) -> None:
     try:
-        pass_manager(pipeline).run(module)
+        (kept_pass_manager if pipeline in _WORTH_KEEPING else _pass_manager)(pipeline).run(module)
     except ir.MLIRError:
         raise PassFailed from None
 

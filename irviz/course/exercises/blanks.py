@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from irviz.analysis.compare import differing_cells
-from irviz.analysis.wording import should_be
-from irviz.analysis.words import count_of, listed
+from irviz.analysis.wording import count_of, listed, should_be
 from irviz.course.exercises.exercise import Exercise
 from irviz.course.exercises.reads import cells_read, last_generic
 from irviz.course.feedback import Feedback, arrays_picture, paragraphs

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from irviz.analysis.words import count_of, listed
+from irviz.analysis.wording import count_of, listed
 from irviz.compiler.protocol import PatternPass
 from irviz.course.exercises.counterexample import verdict_values
 from irviz.course.exercises.exercise import Exercise

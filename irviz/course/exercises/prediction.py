@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from irviz.analysis.compare import differing_cells
-from irviz.analysis.wording import index_text, number_text
-from irviz.analysis.words import listed
+from irviz.analysis.wording import index_text, listed, number_text
 from irviz.course.exercises.exercise import Exercise
 from irviz.course.feedback import Feedback, arrays_picture, paragraphs
 from irviz.errors import UsageError

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from irviz.analysis.words import count_of, listed
+from irviz.analysis.wording import count_of, listed
 from irviz.course.exercises.blanks import Case, ProgramExercise, as_lines, element_type, type_of
 from irviz.errors import UsageError
 

@@ -6,8 +6,7 @@ from itertools import product
 import numpy as np
 
 from irviz.analysis.indexing import indexing_of
-from irviz.analysis.wording import index_text, number_text
-from irviz.analysis.words import listed
+from irviz.analysis.wording import index_text, listed, number_text
 from irviz.ir import Module, Op
 
 _MOST_POINTS_TOLD = 3

@@ -6,7 +6,7 @@ from typing import Literal
 from irviz.ir import Op
 from irviz.trace.display import maker_of
 from irviz.trace.exploring.study import Study
-from irviz.trace.maps import _most_telling
+from irviz.trace.maps import most_telling_op
 from irviz.trace.stage import Stage
 
 VIEWS = ("code", "diff", "graphs", "maps", "verdict")
@@ -43,7 +43,7 @@ class Place:
         ops = study.mapped_ops(stage)
         if self.mapped is not None and self.mapped < len(ops):
             return ops[self.mapped]
-        return study.mapped_among(stage, study.faulty_ops(stage)) or (_most_telling(stage, ops) if ops else None)
+        return study.mapped_among(stage, study.faulty_ops(stage)) or (most_telling_op(stage, ops) if ops else None)
 
     def within(self, study: Study) -> "Place":
         """Without what this lowering does not have: a click may have been made on the one before it."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from math import prod
 
 from irviz.analysis.indexing import Indexing, Operand, user_value
-from irviz.analysis.words import count_of, listed
+from irviz.analysis.wording import count_of, listed
 from irviz.ir import Dim, Module
 from irviz.views.maps.scene import Scene
 

@@ -6,7 +6,7 @@ from math import prod
 import numpy as np
 
 from irviz.analysis.indexing import Operand, reach, reached
-from irviz.analysis.words import count_of, listed
+from irviz.analysis.wording import count_of, listed
 from irviz.ir import Dim, ShapedType
 from irviz.ir.types import format_shape
 from irviz.views.drawing import Drawing, Line, column, paragraph, span

@@ -10,7 +10,7 @@ import numpy as np
 
 from irviz.analysis.indexing import Indexing, Operand, has_body, indexing_of
 from irviz.analysis.map_faults import MapFault, map_faults
-from irviz.analysis.words import count_of
+from irviz.analysis.wording import count_of
 from irviz.errors import UsageError
 from irviz.ir import Dim, Module, Op, ShapedType, Value
 from irviz.views.maps.tabulation import Run, Table
