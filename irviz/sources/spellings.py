@@ -3,6 +3,7 @@
 import re
 
 from irviz.sources.lexing import COMMENT, STRING, Replacement, blank, closing, rewrite
+from irviz.sources.old_tosa import modernise_tosa
 
 _ARITH_OPS = (
     "constant|addf|addi|subf|subi|mulf|muli|divf|remf|negf|cmpf|cmpi|select|index_cast|sitofp|uitofp|fptosi|fptoui"
@@ -77,6 +78,9 @@ _RULES: list[tuple[str, str, Replacement]] = [
     ("hlo.", r"(\bprecision_config\s*=\s*)(\[[^\]]*\])", _enums(r"#stablehlo<precision \1>")),
     ("tosa.const", r'("tosa\.const"\(\)\s*<?\{)value\b', r"\1values"),
     ("tosa.", r'("?tosa\.\w+"?[^\n{]*\{axis = -?\d+ : )i64', r"\1i32"),
+    ("<!torch.", r"(!torch\.(?:list|optional)<)!torch\.", r"\1"),
+    # A cache, which names aliases that an error does not print.
+    ("memoized", r"(?:, *)?linalg\.memoized_indexing_maps = \[#[#\w, ]*\](?=\})", ""),
     ("opaque<", r'opaque<"\w+", "0xDEADBEEF">', "dense_resource<__elided__>"),
     ("...", r'dense<(?:"0x[0-9A-Fa-f]*\.\.\.[^>\n]*|[^>"\n]*\.\.\.[^>\n]*)>', "dense_resource<__elided__>"),
 ]
@@ -84,6 +88,12 @@ _RULES: list[tuple[str, str, Replacement]] = [
 
 def modernise(text: str) -> str:
     """Every line keeps its number."""
+    text = respell(text)
+    return modernise_tosa(text) if "tosa." in text else text
+
+
+def respell(text: str) -> str:
+    """The part of `modernise` that adds no op."""
     for sign, pattern, replacement in _RULES:
         if sign in text:
             text = rewrite(pattern, replacement, text)

@@ -11,7 +11,7 @@ from irviz.sources.lexing import blank, rewrite, without_comments
 from irviz.sources.passages import ALIAS, Passage, find_passages, is_op
 from irviz.sources.size import check_nesting
 from irviz.sources.source import Source
-from irviz.sources.spellings import modernise
+from irviz.sources.spellings import modernise, respell
 from irviz.sources.typography import plain_text
 
 # From the most telling to the least: by role, and whether the passage holds a whole function.
@@ -127,7 +127,7 @@ def _program(passage: Passage, passages: list[Passage], with_weights: Callable[[
         return with_weights(modernise(f"{aliases}{above}{passage.text}{resources}"))
     body = "\n".join(statement if is_op(statement) else blank(statement) for statement in passage.statements)
     aliases, resources = _borrowed(body, passage, passages)
-    heads = [modernise(op) for op in passage.ops]
+    heads = [respell(op) for op in passage.ops]
     aliases, body, resources = (with_weights(modernise(part)) for part in (aliases, above + body, resources))
     return Fragment(aliases, body, resources, tuple(heads))
 

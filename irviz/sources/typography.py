@@ -2,23 +2,30 @@
 
 import html
 import re
+from itertools import groupby
 
 from irviz.errors import SourceError
-from irviz.sources.lexing import rewrite
+from irviz.sources.lexing import blank, rewrite
 
 _TERMINAL_COLOURS = r"\x1b\[[0-9;]*[mK]"
 _ODD_SPACES = "[\xa0\u1680\u2000-\u200a\u202f\u205f\u3000]"
 _INVISIBLE = "[\xad\u200b-\u200f\u2060\ufeff]"
 _FORUM_PUNCTUATION = {"\u201c": '"', "\u201d": '"', "\u2192": "->", "\u2212": "-", "\u2026": "..."}
+_ERROR_IN_A_STRING = re.compile(r"(?m)^(?!\s*(?://|%|func\.func|module))(?=.*see current operation:).*?\\n.*note: .*")
+_LINE_NUMBER = re.compile(r" *(\d{1,9})(?: *[|:])?(?=\s|$)")
+_FEWEST_NUMBERED_LINES = 3
 
 
 def plain_text(text: str) -> str:
-    """Every line keeps its number, and MLIR's strings keep their characters."""
+    """Every line keeps its number, unless it holds escaped line breaks, and MLIR's strings keep their characters."""
     if "\0" in text:
         raise SourceError("This source has NUL bytes, so it is binary, or text saved as UTF-16. Save it as UTF-8.")
     text = re.sub(_TERMINAL_COLOURS, "", text.replace("\r\n", "\n").replace("\r", "\n"))
     if "&lt;" in text and "<" not in text:
         text = html.unescape(text)
+    if "see current operation:" in text:
+        text = _ERROR_IN_A_STRING.sub(_unescaped, text)
+    text = _without_line_numbers(text)
     if text.isascii():
         return text
     if broken := re.search("[\ud800-\udfff]", text):
@@ -26,3 +33,19 @@ def plain_text(text: str) -> str:
         raise SourceError(f"Line {line} has a character that is not valid Unicode. Read the file as UTF-8.")
     text = rewrite(f"[{''.join(_FORUM_PUNCTUATION)}]", lambda match: _FORUM_PUNCTUATION[match[0]], text)
     return rewrite(_INVISIBLE, "", rewrite(_ODD_SPACES, " ", text))
+
+
+def _unescaped(line: re.Match[str]) -> str:
+    """An error as JSON holds it, or an exception's `repr`."""
+    return re.sub(r"""\\([n"'\\])""", lambda escape: "\n" if escape[1] == "n" else escape[1], line[0])
+
+
+def _without_line_numbers(text: str) -> str:
+    """As `cat -n` and editors put them: counting up, on lines that follow each other."""
+    lines = text.split("\n")
+    numbered = [(at, number) for at, line in enumerate(lines) if (number := _LINE_NUMBER.match(line))]
+    for _, group in groupby(numbered, lambda found: int(found[1][1]) - found[0]):
+        if len(run := list(group)) >= _FEWEST_NUMBERED_LINES:
+            for at, number in run:
+                lines[at] = blank(number[0]) + lines[at][number.end() :]
+    return "\n".join(lines)

@@ -1,5 +1,6 @@
 """Error messages and logs, in the forms that tools print and people post."""
 
+import json
 from importlib.resources import files
 
 import pytest
@@ -116,3 +117,33 @@ def test_the_route_that_the_error_names_is_taken():
 def test_a_paste_with_too_little_says_what_is_missing(post, words):
     with pytest.raises(SourceError, match=words):
         irviz.lower(post)
+
+
+@pytest.mark.parametrize(
+    "post",
+    [
+        json.dumps({"stderr": PLAIN}),
+        repr(RuntimeError(PLAIN)),
+        "".join(f"{number:6}\t{line}\n" for number, line in enumerate(FUNCTION.splitlines(), 1)),
+        "".join(f"{number} | {line}\n" for number, line in enumerate(FUNCTION.splitlines(), 98)),
+    ],
+    ids=["json", "repr", "cat -n", "gutter"],
+)
+def test_escapes_and_line_numbers_are_undone(post):
+    assert irviz.lower(post).failure.message == MESSAGE
+
+
+def test_a_quoted_named_op_needs_no_aliases_and_is_explained_by_its_maps():
+    failure = irviz.lower(
+        """note: see current operation: %3 = "linalg.matvec"(%0, %1, %2) <{operandSegmentSizes = array<i32: 2, 1>}> ({
+        ^bb0(%a: f32, %b: f32, %c: f32):
+          "linalg.yield"(%c) : (f32) -> ()
+        }) {linalg.memoized_indexing_maps = [#map, #map1, #map2]} : (tensor<2x3xf32>, tensor<4xf32>, tensor<2xf32>)
+        -> tensor<2xf32>"""
+    ).failure
+    assert "`%v1` needs 3 on axis 0" in failure.explanation
+
+
+def test_a_missing_alias_is_asked_for():
+    with pytest.raises(SourceError, match="The line that defines all"):
+        irviz.lower(f"note: see current operation: {ALIASED_OP}")

@@ -130,6 +130,8 @@ def _describe_syntax_error(diagnostics: list[Diagnostic], source: str | bytes) -
     first = diagnostics[0]
     # MLIR's advice is to pass a flag, but no pass could lower the op and no rule could run it.
     message = re.sub(r"\. If this is intended.*", ": the compiler that irviz uses does not have it", first.message)
+    if alias := re.fullmatch(r"undefined symbol alias id '(.*)'", message):
+        message += f". The line that defines {alias[1]}, at the top of the file or dump, must be pasted too"
     if first.position is None or isinstance(source, bytes) or first.position[0] < 1:
         return f"Cannot read this program: {message}"
     line_number, byte_column = first.position
