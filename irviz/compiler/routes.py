@@ -32,6 +32,11 @@ def _has_tm_tensor(module: Module) -> bool:
     return "tm_tensor" in module.dialects
 
 
+def _has_arithmetic_on_tensors(module: Module) -> bool:
+    arithmetic = (op for op in module.ops if op.dialect in ("arith", "math") and op.operands)
+    return any(getattr(result.type, "kind", None) == "tensor" for op in arithmetic for result in op.results)
+
+
 _TORCH_SIMPLIFY = "torchdynamo-export-to-torch-backend-pipeline"
 _TORCH_DECOMPOSE = "func.func(torch-decompose-complex-ops,canonicalize)"
 _TORCH_REFINE_SHAPES = (
@@ -121,6 +126,8 @@ def route(module: Module, via: str | None, to: str) -> list[Leg]:
     else:
         present = {*module.dialects, dialect}
         legs += [leg for name, leg in _TO_LINALG.items() if name in present]
+        if dialect != "stablehlo" and _has_arithmetic_on_tensors(module):
+            legs.append(Leg("func.func(convert-elementwise-to-linalg)"))
     return [*legs, _TO_LOOPS] if to == "loops" else legs
 
 

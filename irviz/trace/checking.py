@@ -26,7 +26,7 @@ def check(trace: "Trace", arrays: Sequence[Any], rtol: float | None, atol: float
             raise UsageError(f"{name}={bound!r} must be a number from 0 up.")
     source = trace.stages[0]
     tolerance = Tolerance(rtol, atol, coarsest_float(source._module))
-    if not source.valid:
+    if trace.failure and trace.failure.pass_name == "input":
         return _nothing_run(trace, "The input does not verify, so no stage has a meaning to run. See trace.failure.")
     try:
         with progress_bar("Running stages") as progress:

@@ -241,3 +241,42 @@ def test_warns_of_an_input_that_is_never_read(body, expected):
 def test_the_warning_comes_with_a_failure_too():
     failure = irviz.lower(generic("2x5x7", "5", [ALL, "d2"], "linalg.yield %p : f32")).failure
     assert "never reads its input `%b`" in failure.explanation
+
+
+def test_a_product_of_the_wrong_rank_or_dtype_is_not_put_down_to_a_missing_pattern():
+    a, b, result = torch("2,3"), torch("3,4"), torch("2,4")
+    source = function(f"torch.aten.mm %a, %b : {a}, {b} -> {result}", result, a=a, b=b)
+    assert "exactly 2 axes, but `%a` has 3" in irviz.lower(source, shapes={"a": (5, 2, 3)}).failure.explanation
+    assert "`f64` against `f32`" in irviz.lower(source, dtypes={"a": "f64"}).failure.explanation
+
+
+def test_sizes_written_into_a_view_do_not_follow_shapes():
+    sizes = """%two = torch.constant.int 2
+    %rest = torch.constant.int -1
+    %sizes = torch.prim.ListConstruct %two, %rest : (!torch.int, !torch.int) -> !torch.list<int>"""
+    x, result = torch("2,3,3"), torch("2,9")
+    source = function(f"torch.aten.view %x, %sizes : {x}, !torch.list<int> -> {result}", result, before=sizes, x=x)
+    explanation = irviz.lower(source, shapes={"x": (3, 3, 3)}).failure.explanation
+    assert "into [2, -1]" in explanation and "a multiple of 2 elements" in explanation
+    assert "Export the model again" in explanation
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        (function("tosa.cast %x : TYPES", tensor(4), x="tensor<4xui8>"), "from `tensor<4xui8>` to `tensor<4xi8>`"),
+        (function("arith.constant 1 : ui8", "ui8"), "Use `i8`"),
+    ],
+)
+def test_a_signedness_that_outlives_the_front_end(source, words):
+    assert words in irviz.lower(source).failure.explanation
+
+
+def test_an_axis_that_is_read_at_run_time():
+    source = onnx("CumSum", torch("2,3"), x=torch("2,3"), axis=torch("", "si64"))
+    assert "read from a tensor at run time" in irviz.lower(source).failure.explanation
+
+
+def test_a_named_op_is_not_told_to_change_its_maps():
+    op = f"linalg.matvec ins(%a, %b : {tensor(3)}, {tensor(3)}) outs(%b : {tensor(3)}) -> {tensor(3)}"
+    assert "`%a` needs 2 axes" in irviz.lower(function(op, tensor(3), a=tensor(3), b=tensor(3))).failure.explanation

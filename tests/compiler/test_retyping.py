@@ -133,3 +133,37 @@ def test_shapes_that_do_not_fit_are_a_failure_of_the_input(name, shapes):
 def test_a_wrong_request_says_what_is_possible(shapes, words):
     with pytest.raises(irviz.IrvizError, match=words):
         irviz.lower(program("prelu"), shapes=shapes)
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.float16])
+def test_a_named_op_gets_the_body_for_its_new_dtype(dtype):
+    source = """func.func @main(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
+      %r = linalg.matmul ins(%x, %x : tensor<2x2xf32>, tensor<2x2xf32>) outs(%x : tensor<2x2xf32>) -> tensor<2x2xf32>
+      return %r : tensor<2x2xf32>
+    }"""
+    x = np.array([[1, -2], [3, 4]], dtype)
+    np.testing.assert_array_equal(irviz.lower(source, dtypes={"x": dtype}).stages[-1].run(x)[0], x @ x + x, strict=True)
+
+
+def test_shapes_that_onnx_refuses_are_not_run():
+    verdict = irviz.lower(program("uint8_add"), shapes={"b": (3, 4, 2)}).check()
+    assert (verdict.outcome, verdict.culprit) == ("incomplete", None)
+
+
+def test_shapes_and_dtypes_go_through_pad_and_concat():
+    source = """%zero = arith.constant 0.0 : f32
+    %wide = tensor.pad %x low[1] high[0] { ^bb0(%i: index): tensor.yield %zero : f32 } : tensor<2xf32> to tensor<3xf32>
+    %r = tensor.concat dim(0) %wide, %x : (tensor<3xf32>, tensor<2xf32>) -> tensor<5xf32>"""
+    trace = irviz.lower(source, shapes={"x": (3,)}, dtypes={"x": "i32"})
+    assert trace.stages[-1].run([1, 2, 3])[0].tolist() == [0, 1, 2, 3, 1, 2, 3]
+
+
+def test_shapes_go_through_an_onnx_if():
+    from onnx.parser import parse_model
+
+    model = parse_model("""<ir_version: 8, opset_import: ["": 17]> g (bool c, float[2] x) => (float[2] y) {
+      y = If(c) <then_branch = t () => (float[2] a) {a = Neg(x)}, else_branch = e () => (float[2] b) {b = Abs(x)}>
+    }""")
+    trace = irviz.lower(model, shapes={"x": (3,)})
+    assert signature(trace).results[0].shape == (3,)
+    assert trace.stages[-1].run(True, [1, -2, 3])[0].tolist() == [-1, 2, -3]

@@ -1,5 +1,6 @@
 """Try each kind of cause, the most telling first."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -9,14 +10,18 @@ from irviz.analysis.explanations.case import Case, Explanation, named, sentences
 from irviz.analysis.explanations.constraints import broken_constraint
 from irviz.analysis.explanations.maps import indexing_map
 from irviz.analysis.explanations.regions import passed_types, yielded_types
-from irviz.analysis.explanations.shapes import element_count, missing_axis, paired_axes
+from irviz.analysis.explanations.shapes import element_count, missing_axis, paired_axes, wrong_rank
 from irviz.analysis.explanations.types import compatible, signature
 from irviz.ir import Module, Op
 
-CHECKS = (broadcast, missing_axis, paired_axes, element_count, indexing_map, yielded_types, passed_types)
+CHECKS = (broadcast, missing_axis, wrong_rank, paired_axes, element_count, indexing_map, yielded_types, passed_types)
 """Each looks at one op, and finds nothing in one that is well formed."""
 
 _READ_THE_MESSAGE = "Compare the marked op's types and attributes with what the message asks for."
+_EXPORT_AGAIN = (
+    "`shapes=` changes types, but not the sizes that an export wrote into the program as constants. Export the model "
+    "again on an example of the new shape, or with that axis dynamic (`dynamic_shapes=` in `from_torch`)."
+)
 
 
 def explain(case: Case) -> Explanation:
@@ -31,7 +36,7 @@ def explain(case: Case) -> Explanation:
             return conversions.left_over(case)
         case "crash" | "timeout":
             return conversions.not_survived(case)
-    return conversions.not_legalized(case) or _compilers_words(case)
+    return conversions.not_legalized(case) or conversions.cast_left_behind(case) or _compilers_words(case)
 
 
 def _patterns_mistake(case: Case) -> Explanation:
@@ -62,6 +67,8 @@ def _fault_in_the_input(case: Case) -> Explanation | None:
     related = case.sources_of(*case.ops, *filter(None, [refused]))
     if not (found := _first_fault(case.source, related if related and not case.retyped else case.source.ops)):
         return None
+    if case.retyped and case.has_routes and element_count(case.source, found.ops[0]):
+        found = replace(found, advice=sentences(found.advice, _EXPORT_AGAIN))
     if case.report.pass_name == "input":
         return found
     late = (
@@ -118,6 +125,8 @@ def _compilers_words(case: Case) -> Explanation:
     )
     if not case.ops:
         if case.report.pass_name == "input":
+            said = re.sub(r"\[\w+Error\] |Inference error\(s\): ", "", said)
+            said = re.sub(r"\(op_type:(\w+)\)", r"onnx.\1", said)
             return Explanation(
                 f'These shapes and dtypes do not fit together: "{said}".', "Change them to fit.", case.module
             )

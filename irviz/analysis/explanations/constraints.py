@@ -17,6 +17,7 @@ _LONGEST_CONSTRAINT = 100
 def broken_constraint(module: Module, op: Op, message: str) -> Explanation | None:
     for check in (
         _wrong_kind,
+        _signed_result,
         _constant_against_result,
         _inferred_against_declared,
         _must_match,
@@ -47,6 +48,14 @@ def _wrong_kind(module: Module, op: Op, message: str) -> tuple[str, str] | None:
         advice += " In `arith`, names that end in f are for floats and those that end in i for integers."
     wanted = wanted if len(wanted) <= _LONGEST_CONSTRAINT else "one of the types that the compiler's message lists"
     return f"{cause}. Its {said[1]} {said[2]} must be {wanted}.", advice
+
+
+def _signed_result(module: Module, op: Op, message: str) -> tuple[str, str] | None:
+    if "must be signless" not in message or not op.results:
+        return None
+    if not re.fullmatch(r"[su]i\d+", dtype := element(op.results[0].type)):
+        return None
+    return f"`{op.label}` cannot give `{dtype}`, which has a signedness. {SIGNLESS}", f"Use `{dtype[1:]}` in its place."
 
 
 def _constant_against_result(module: Module, op: Op, message: str) -> tuple[str, str] | None:

@@ -5,13 +5,15 @@ from collections import deque
 from collections.abc import Iterator
 
 from irviz.analysis.explanations.case import Case, Explanation, is_helper, named, sentences
-from irviz.analysis.explanations.types import SIGNLESS, element, name_of, signature
+from irviz.analysis.explanations.types import SIGNLESS, element, name_of, only_sign_differs, signature
 from irviz.analysis.wording import count_of, listed
-from irviz.ir import Op, ShapedType
+from irviz.ir import Module, Op, ShapedType, Value
 
 _REFUSAL = re.compile("failed to legalize|unresolved materialization|backend contract|marked as illegal")
 _CONVERTERS = {"onnx": r"convert-torch-onnx-to-torch", "torch": r"convert-torch-to-(?:linalg|tosa|stablehlo)"}
 _TORCH_SCALARS = ("!torch.int", "!torch.float", "!torch.bool", "!torch.list<int>")
+_PRODUCTS = re.compile(r"torch\.aten\.(?:b?mm|matmul|linear|convolution)")
+_READ_AT_RUN_TIME = ("torch.aten.item", "torch.aten.Int.Tensor", "torch.aten.Float.Tensor")
 _REPORT = "`trace.reproducer()` writes a report for the compiler's maintainers."
 
 Suspicion = tuple[str, str]
@@ -65,6 +67,27 @@ def not_legalized(case: Case) -> Explanation | None:
         *(fact for fact, _ in suspicions),
     )
     return _at_source(case, cause, _ways_round(case, suspicions), op)
+
+
+def cast_left_behind(case: Case) -> Explanation | None:
+    op = next((op for op in case.ops if op.name == "builtin.unrealized_conversion_cast"), None)
+    if op is None or len(op.operands) != 1 or len(op.results) != 1:
+        return None
+    one, other = op.operands[0].type, op.results[0].type
+    cause = sentences(
+        f"A placeholder cast from `{one}` to `{other}` is still there, and `{case.report.pass_name}` cannot lower it.",
+        f"A conversion puts a `{op.name}` where converted code meets code that still has the old type, and the cast "
+        "goes only when both sides are converted.",
+        case.origin_of(op),
+    )
+    if only_sign_differs(one, other):
+        advice = (
+            "Make the side that has a signedness signless too. For a function's arguments and results, declare them "
+            "so, or run `stablehlo-convert-to-signless` once the ops are lowered."
+        )
+        return Explanation(sentences(cause, SIGNLESS), advice, case.module, (op,))
+    advice = "Look at what makes the cast's operand and what uses its result: one of them still needs converting."
+    return Explanation(cause, advice, case.module, (op,))
 
 
 def left_over(case: Case) -> Explanation:
@@ -154,6 +177,12 @@ def _suspicions(case: Case, op: Op) -> Iterator[Suspicion]:
     if unset:
         names = listed(f"`{value.name}`" for value in unset)
         yield f"Many patterns need {names} to be constant, not passed in.", f"Put constants in place of {names}."
+    elif any(module.producers[value].name in _READ_AT_RUN_TIME for value in _scalars_behind(module, op)):
+        yield (
+            "One of its settings, such as an axis or a size, is read from a tensor at run time, and many patterns need "
+            "a constant.",
+            "Make that tensor a constant (in ONNX, an initializer) in place of an input.",
+        )
     # An integer that comes second is often an index, which says nothing.
     dtype = element(tensors[0][1]) if tensors else "f32"
     if any(re.search("byte or char|unsigned|signless", reason, re.IGNORECASE) for reason in _reasons(case)):
@@ -161,12 +190,29 @@ def _suspicions(case: Case, op: Op) -> Iterator[Suspicion]:
             f"{SIGNLESS} So this pattern has to be told the signedness that `{dtype}` had, and it was not.",
             "Convert the operands to a wider integer, such as int32, or to floats before this op.",
         )
+    elif _PRODUCTS.fullmatch(op.name) and len(tensors) > 1 and (other := element(tensors[1][1])) not in (dtype, "unk"):
+        yield (
+            f"Its operands' dtypes differ, `{dtype}` against `{other}`, and this op does not promote one to the other.",
+            "Give both one dtype."
+            + " `dtypes=` changes only arguments: convert a model's weights before you export it." * case.retyped,
+        )
     elif dtype not in ("f32", "unk") and case.report.kind != "leftover":
         yield (
             "",
             "Patterns are often written for `f32` alone: see whether it lowers with that in place of "
             f"`{dtype}` (`dtypes=`).",
         )
+
+
+def _scalars_behind(module: Module, op: Op) -> set[Value]:
+    """The computed torch scalars that the op takes, and those from which they are computed."""
+    found: set[Value] = set()
+    pending = list(op.operands)
+    while pending:
+        if (value := pending.pop()) not in found and value.type.text in _TORCH_SCALARS and value in module.producers:
+            found.add(value)
+            pending += module.producers[value].operands
+    return found
 
 
 def _ways_round(case: Case, suspicions: list[Suspicion]) -> str:

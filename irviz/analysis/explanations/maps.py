@@ -5,7 +5,7 @@ from dataclasses import replace
 from irviz.analysis.explanations.case import Explanation
 from irviz.analysis.indexing import Indexing, Operand, has_maps, indexing_of, reach
 from irviz.analysis.map_faults import MapFault, map_faults
-from irviz.analysis.wording import listed
+from irviz.analysis.wording import count_of, listed
 from irviz.ir import AffineExpr, Constant, Dim, Module, Op
 
 
@@ -39,6 +39,9 @@ def _declared(operand: Operand, axis: int) -> int | None:
 
 def _advice(indexing: Indexing, fault: MapFault) -> str:
     operand, axis = fault.operand, fault.axis
+    if operand and operand.map and axis is None and indexing.op.name != "linalg.generic":
+        axes = count_of(len(operand.map.results), "axis", "axes")
+        return f"The maps of `{indexing.op.name}` come with the op, so change a shape: `{operand.name}` needs {axes}."
     if operand is None or axis is None:
         return (
             "Give each operand one map, with all the loops left of its arrow and one index for each axis right of it. "

@@ -11,6 +11,7 @@ from irviz.ir import Module, Op, Value
 from irviz.ir.types import format_shape
 
 _MATMULS = ("torch.aten.mm", "torch.aten.bmm", "torch.aten.matmul", "onnx.MatMul", "tosa.matmul", "stablehlo.dot")
+_RANKS = {"torch.aten.mm": 2, "torch.aten.bmm": 3, "onnx.Gemm": 2}
 _RESHAPES = re.compile(r"torch\.aten\.(?:view|reshape|_unsafe_view)|onnx\.Reshape|(?:stablehlo|tosa|tensor)\.reshape")
 _AXIS_COMES_SECOND = re.compile(
     r"torch\.aten\.(?:_?(?:log_)?softmax|arg(?:max|min)|a(?:max|min)|cum(?:sum|prod)|gather|index_select|permute|flip)"
@@ -41,6 +42,20 @@ def paired_axes(module: Module, op: Op) -> Explanation | None:
                 f"{right_axis}."
             )
             return Explanation(cause, advice, module, (op,))
+    return None
+
+
+def wrong_rank(module: Module, op: Op) -> Explanation | None:
+    rank = _RANKS.get(op.label)
+    for operand in op.operands[:2] if rank else ():
+        if (shape := shape_of(operand)) is not None and len(shape) != rank:
+            name = name_of(module, operand)
+            cause = (
+                f"`{op.label}` multiplies tensors of exactly {rank} axes, but {name} has {len(shape)}: its type is "
+                f"`{operand.type}`."
+            )
+            general = "onnx.MatMul" if op.dialect == "onnx" else "torch.aten.matmul"
+            return Explanation(cause, f"Give {name} {rank} axes, or use `{general}`, which takes more.", module, (op,))
     return None
 
 
@@ -104,11 +119,15 @@ def element_count(module: Module, op: Op) -> Explanation | None:
     if had == has:
         return None
     name = name_of(module, op.operands[0])
+    target, needed = f"{format_shape(after)} ({count_of(has, 'element')})", count_of(has, "element")
+    asked = _constant(module, op.operands[-1])
+    if isinstance(asked, tuple) and -1 in asked and None not in asked and had % (step := abs(prod(asked)) or 1):
+        target, needed = f"{list(asked)}, whatever size stands for the -1", f"a multiple of {step} elements"
     cause = (
         f"`{op.label}` cannot turn {name}, of shape {format_shape(before)} ({count_of(had, 'element')}), into "
-        f"{format_shape(after)} ({count_of(has, 'element')}). A reshape keeps the number of elements."
+        f"{target}. A reshape keeps the number of elements."
     )
-    advice = f"Give {name} {count_of(has, 'element')}, or change the sizes that the reshape asks for."
+    advice = f"Give {name} {needed}, or change the sizes that the reshape asks for."
     return Explanation(cause, advice, module, (op,))
 
 

@@ -69,10 +69,13 @@ def snapshot(
 
 
 def _attributes(node: Node, valid: bool) -> dict[str, Any]:
-    # Asking a malformed op for its maps can crash, so in an invalid module only those that it spells out are known.
+    # Asking a malformed op for its maps can crash, so in an invalid module only those are known that it spells
+    # out, or that the verifier worked out and cached before it found the fault.
     maps = linalg.get_indexing_maps(node.op) if valid and node.name.startswith("linalg.") else None
     attributes = {name: convert_attribute(attribute) for name, attribute in node.op.attributes.items()}
-    attributes.pop("linalg.memoized_indexing_maps", None)
+    cached = attributes.pop("linalg.memoized_indexing_maps", None)
     if maps is not None:
         attributes["indexing_maps"] = convert_attribute(ir.ArrayAttr(maps))
+    elif isinstance(cached, tuple) and all(isinstance(each, data.AffineMap) for each in cached):
+        attributes.setdefault("indexing_maps", cached)
     return attributes

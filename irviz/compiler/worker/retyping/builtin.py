@@ -15,6 +15,7 @@ from irviz.compiler.worker.pipelines import PassFailed, run_pipeline
 from irviz.compiler.worker.program import Program
 from irviz.compiler.worker.retyping import sizes
 from irviz.compiler.worker.retyping.conforming import conform, erasing_replaced_ops
+from irviz.compiler.worker.retyping.named_ops import renew_hidden_body
 from irviz.compiler.worker.retyping.types import (
     Misfit,
     find_function,
@@ -135,6 +136,8 @@ class _Propagation:
                 old = type_of(argument)
                 self.assign(argument, _with(old, _shape(old), elements.get(_element(old), _element(old))))
             self.through(block)
+            if op.name == "tensor.pad":
+                conform(block.operations[-1].operation, 0, _element(type_of(op.operands[0])))
 
     def _through_linalg(
         self, op: ir.Operation, olds: list[data.Type], news: list[data.Type], elements: dict[data.Type, data.Type]
@@ -158,9 +161,10 @@ class _Propagation:
             sources = {axis: readers[dim] for axis, dim in enumerate(dims) if dim in readers}
             if olds[position] == new:
                 conform(op, position, _with(new, shape, elements.get(_element(new), _element(new))), sources)
-        for argument, operand in zip(op.regions[0].blocks[0].arguments, op.operands, strict=False):
-            self.assign(argument, _element(type_of(operand)))
-        self.through(op.regions[0].blocks[0])
+        if not (elements and renew_hidden_body(self._compiler, op)):
+            for argument, operand in zip(op.regions[0].blocks[0].arguments, op.operands, strict=False):
+                self.assign(argument, _element(type_of(operand)))
+            self.through(op.regions[0].blocks[0])
         for result, output in zip(op.results, list(op.operands)[input_count:], strict=False):
             self.assign(result, type_of(output))
 
@@ -196,6 +200,15 @@ class _Propagation:
             axes = zip(op.attributes["broadcast_dimensions"], before, after, strict=False)
             followed = {axis: size for axis, was, size in axes if was == result[axis] or size != 1}
             return [tuple(followed.get(axis, size) for axis, size in enumerate(result))]
+        if op.name == "tensor.pad":
+            sides = zip(before, after, result, strict=False)
+            return [
+                tuple(
+                    None if was is None or now is None or size is None else size + now - was for was, now, size in sides
+                )
+            ]
+        if op.name == "tensor.concat":
+            return [sizes.joined([_shape(type_of(part)) or () for part in op.operands], op.attributes["dim"].value)]
         if op.name not in _RESHAPES:
             return []
         shape = sizes.reshaped(before, result, after)

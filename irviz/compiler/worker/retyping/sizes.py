@@ -35,6 +35,12 @@ def reshaped(old_operand: Shape, old_result: Shape, operand: Shape) -> Shape:
     return tuple(result)
 
 
+def joined(parts: Sequence[Shape], axis: int) -> Shape:
+    lengths = [size for part in parts for size in part[axis : axis + 1]]
+    total = None if None in lengths else sum(size or 0 for size in lengths)
+    return tuple(total if at == axis else size for at, size in enumerate(parts[0]))
+
+
 def _extent(shape: Shape) -> int:
     return math.prod(size or 0 for size in shape)
 
