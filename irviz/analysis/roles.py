@@ -18,6 +18,8 @@ class Role:
     """For an index, the size of the axis, if that is static."""
     shape: Shape = ()
     """For a shape, the one that the op declares."""
+    distinct: bool = False
+    """For an index, whether none may come twice in a row of the argument."""
 
 
 # From the strictest role down: an argument with several keeps the first.
@@ -44,7 +46,7 @@ def argument_roles(module: Module, function: Op) -> dict[Value, Role]:
         for op in module.ops:
             if re.search(pattern, op.label):
                 declared = op.results[0].type if op.results else None
-                role = Role(kind, _bound(module, op), getattr(declared, "shape", None) or ())
+                role = Role(kind, _bound(module, op), getattr(declared, "shape", None) or (), op.name == "tosa.scatter")
                 for operand in op.operands[positions]:
                     if kind == "exponent" and _holds_floats(operand) and any(map(_holds_floats, op.results)):
                         continue
@@ -95,6 +97,8 @@ def _bound(module: Module, op: Op) -> int | None:
     axis = dim.attributes.get("value") if dim and dim.name == "torch.constant.int" else None
     if op.label in ("onnx.Gather", "onnx.GatherElements", "onnx.ScatterElements", "torch.aten.embedding"):
         axis = op.attributes.get("torch.onnx.axis", 0)
+    if op.dialect == "tosa":
+        axis = 1
     if isinstance(axis, int) and -len(shape) <= axis < len(shape):
         return shape[axis]
     return None if None in shape else min(size or 0 for size in shape)

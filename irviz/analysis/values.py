@@ -62,6 +62,8 @@ def _in_range(rng: np.random.Generator, role: Role, size: int, dtype: np.dtype) 
         return None
     stop = {"index": role.bound or 2, "shift": 8 * dtype.itemsize - 1, "exponent": 4}.get(role.kind, 2)
     stop = max(1, min(stop, 2 ** (8 * dtype.itemsize - 1)))
+    if role.distinct:
+        return np.resize(rng.choice(stop, min(size, stop), replace=False), size)
     return rng.choice(stop, size, replace=size > stop)
 
 

@@ -201,3 +201,28 @@ def test_a_route_that_does_not_lower_says_so():
 )
 def test_dimensions_that_must_match_are_found_even_when_all_sizes_are_alike(name, shapes, groups):
     assert irviz.lower(program(name), shapes=shapes)._linked_dimensions() == groups
+
+
+def test_arithmetic_on_whole_tensors_reaches_loops():
+    assert irviz.lower("%r = math.exp %x : tensor<4xf32>").check().outcome == "agrees"
+
+
+def test_made_up_indices_for_tosa_scatter_do_not_repeat():
+    types = "(tensor<2x5x1xf32>, tensor<2x4xi32>, tensor<2x4x1xf32>) -> tensor<2x5x1xf32>"
+    assert irviz.lower(f"%r = tosa.scatter %into, %at, %new : {types}").check().outcome == "agrees"
+
+
+def test_an_infinite_weight_of_a_transposed_convolution_reaches_only_its_own_cells():
+    image, weight = np.ones((1, 1, 2, 1), np.float32), np.array([np.inf, 2], np.float32).reshape(1, 1, 2, 1)
+    tosa = """%r = tosa.transpose_conv2d %x, %w, %z, %z, %z
+      {acc_type = f32, stride = array<i64: 1, 2>, out_pad = array<i64: 0, 0, 0, 0>} :
+      (tensor<1x1x2x1xf32>, tensor<1x1x2x1xf32>, tensor<1xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x1x4x1xf32>"""
+    tosa = " ".join(tosa.split())
+    assert irviz.lower(tosa, passes=[]).stages[0].run(image, weight, [0])[0].ravel().tolist() == [np.inf, 2] * 2
+    pair, sizes = "!torch.vtensor<[1,1,2],f32>", "!torch.list<int>"
+    torch = f"""%one = torch.prim.ListConstruct %int1 : (!torch.int) -> {sizes}
+    %two = torch.prim.ListConstruct %int2 : (!torch.int) -> {sizes}
+    %zero = torch.prim.ListConstruct %int0 : (!torch.int) -> {sizes}
+    %r = torch.aten.convolution %x, %w, %none, %two, %zero, %one, %true, %zero, %int1 : {pair}, {pair}, !torch.none,
+      {sizes}, {sizes}, {sizes}, !torch.bool, {sizes}, !torch.int -> !torch.vtensor<[1,1,4],f32>"""
+    assert irviz.lower(torch, passes=[]).stages[0].run(image[..., 0], weight[..., 0])[0].tolist() == [[[np.inf, 2] * 2]]

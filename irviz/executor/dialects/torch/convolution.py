@@ -8,8 +8,8 @@ from irviz.executor.dialects.torch.dtypes import Array, cast, working
 from irviz.executor.dialects.torch.products import sum_of_products
 from irviz.executor.dialects.torch.registry import aten
 from irviz.executor.primitives.contraction import convolve
-from irviz.executor.primitives.sizes import require
-from irviz.executor.primitives.windows import spread
+from irviz.executor.primitives.sizes import allocatable, require
+from irviz.executor.primitives.windows import pad, spread
 from irviz.ir import ShapedType
 
 
@@ -42,26 +42,27 @@ def transposed(
     groups: int,
     extra: list[int],
 ) -> Array:
-    """Spread the input out by the strides, and convolve with the mirrored weight, whose channels are [in, out]."""
+    """Each place in the weight, whose channels are [in, out], adds its multiple of the input, spread by the strides."""
     fits = x.shape[1] == len(weight) and len(weight) % groups == 0
     require(
         fits, "the input {} needs a channel for each along axis 0 of the weight {}, in {} groups", x, weight, groups
     )
     window = weight.shape[2:]
     weight = weight.reshape(groups, -1, *weight.shape[1:]).swapaxes(1, 2).reshape(-1, len(weight) // groups, *window)
-    settings = zip(window, dilations, per_axis(padding, len(window)), per_axis(extra, len(window)), strict=True)
-    edges = [(spread(size, step) - 1 - cut, spread(size, step) - 1 - cut + more) for size, step, cut, more in settings]
-    mirrored, ones = np.flip(weight, tuple(range(2, weight.ndim))), [1] * len(window)
-    result = convolve(
-        x,
-        mirrored,
-        dtype,
-        strides=ones,
-        padding=edges,
-        kernel_dilations=dilations,
-        image_dilations=strides,
-        groups=groups,
-    )
+    rank, channels = len(window), [slice(None)] * 2
+    reach = [spread(size, step) for size, step in zip(window, dilations, strict=True)]
+    cuts, extras = np.array(per_axis(padding, rank)), np.array(per_axis(extra, rank))
+    sizes = [spread(size, step) for size, step in zip(x.shape[2:], strides, strict=True)]
+    whole = np.zeros(allocatable((len(x), len(weight), *(np.add(sizes, reach) - 1).tolist())), dtype)
+    for place in np.ndindex(*window):
+        tap = weight[(*channels, *(slice(at, at + 1) for at in place))]
+        starts = np.multiply(place, dilations)
+        cells = (slice(start, start + size, step) for start, size, step in zip(starts, sizes, strides, strict=True))
+        whole[(*channels, *cells)] += convolve(
+            x, tap, dtype, strides=[1] * rank, padding=[(0, 0)] * rank, groups=groups
+        )
+    edges = np.stack([-cuts, np.maximum(extras - cuts, cuts - whole.shape[2:])], 1).tolist()
+    result = pad(whole, 0, [(0, 0), (0, 0), *edges])
     require(all(result.shape[2:]), "a padding of {} leaves nothing of the result for the input {}", padding, x)
     return result
 

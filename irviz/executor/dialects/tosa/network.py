@@ -37,12 +37,16 @@ def matmul_t(a: Array, b: Array, a_zp: Array, b_zp: Array, *, result_type: Shape
     return matmul(a, b.mT, a_zp, b_zp, result_type=result_type)
 
 
+def _with_bias(sums: Array, bias: Array) -> Array:
+    require(len(bias) in (1, sums.shape[-1]), "there are {} output channels, but {} biases", sums.shape[-1], len(bias))
+    return sums + bias.astype(sums.dtype)
+
+
 def _convolve(image: Array, weight: Array, bias: Array, input_zp: Array, weight_zp: Array, **window: Any) -> Array:
     """`weight` is [out channel, space..., in channel]."""
-    require(len(bias) in (1, len(weight)), "there are {} output channels, but {} biases", len(weight), len(bias))
     image, weight = without_zero_point(image, input_zp), without_zero_point(weight, weight_zp)
     sums = contraction.convolve(np.moveaxis(image, -1, 1), np.moveaxis(weight, -1, 1), _sum_dtype(image), **window)
-    return np.moveaxis(sums, 1, -1) + bias.astype(sums.dtype)
+    return _with_bias(np.moveaxis(sums, 1, -1), bias)
 
 
 @rule("tosa.conv2d", "tosa.conv3d")
@@ -61,10 +65,15 @@ def depthwise_conv2d(image: Array, weight: Array, *rest: Array, pad: Ints, strid
 
 
 @rule("tosa.transpose_conv2d")
-def transpose_conv2d(image: Array, weight: Array, *rest: Array, out_pad: Ints, stride: Ints) -> Array:
-    """The same as spreading the image out by the stride, and sliding the flipped kernel over all that it touches."""
-    padding = np.add(_edges(out_pad), np.subtract(weight.shape[1:3], 1)[:, None]).tolist()
-    return _convolve(image, weight[:, ::-1, ::-1], *rest, strides=(1, 1), padding=padding, image_dilations=stride)
+def transpose_conv2d(image: Array, weight: Array, bias: Array, *points: Array, out_pad: Ints, stride: Ints) -> Array:
+    """Each place in the kernel adds its multiple of the image to the result, spread out by the stride."""
+    rows, columns = weight.shape[1:3]
+    sums: Any = 0
+    for y, x in np.ndindex(rows, columns):
+        part = _convolve(image, weight[:, y, x, None, None], np.zeros(1), *points, strides=(1, 1), padding=[(0, 0)] * 2)
+        edges = np.add(_edges(out_pad), [(y, rows - 1 - y), (x, columns - 1 - x)]).tolist()
+        sums = sums + pad(part, 0, [(0, 0), *edges, (0, 0)], (1, *stride, 1))
+    return _with_bias(sums, bias)
 
 
 def _pool(combine: np.ufunc, image: Array, fill: Any, kernel: Ints, stride: Ints, padding: Ints) -> Array:
