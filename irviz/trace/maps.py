@@ -74,7 +74,11 @@ def values_for(module: Module, op: Op, recording: Recording) -> tuple[list[Any],
             load_dialect(earlier.dialect)
             with suppress(IrvizError, KeyError), np.errstate(all="ignore"):
                 interpreter.run_op(earlier, [values[operand] for operand in earlier.operands])
-    operands = recording.operands(op) or [values.get(operand) for operand in op.operands]
+    # A cast to a size that its tensor lacks gives nothing, and the tensor as it really is shows why.
+    operands = recording.operands(op) or [
+        values.get(operand, None if is_buffer(operand.type) else values.get(user_value(module, operand)))
+        for operand in op.operands
+    ]
     return (
         [
             array.shape if array is not None and _is_uninitialised(module, recording, value) else array

@@ -1,9 +1,10 @@
 """What the explorer's controls are set to, and the lowering and the run that this asks for."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from decimal import Decimal, InvalidOperation
 from functools import cached_property
 from math import prod
 from typing import Any
@@ -13,9 +14,10 @@ import numpy as np
 from irviz.analysis.inputs import PRESETS, InputMaker, Sizing
 from irviz.analysis.wording import count_of, listed
 from irviz.compiler.routes import source_dialect
-from irviz.errors import InputError, IrvizError, UsageError
+from irviz.errors import InputError, IrvizError, LimitExceeded, UsageError
 from irviz.executor.boundary import accept_arguments
 from irviz.ir import Shape, ShapedType, Value
+from irviz.ir.types import format_shape, is_float
 from irviz.trace.exploring.study import Study
 from irviz.trace.trace import Trace
 
@@ -28,6 +30,9 @@ _SOME_SIZE = 3
 _SHORTEST_SLIDER = 8
 _MOST_OPS_TO_LINK_AT_ONCE = 150
 _MOST_AXES_TO_LINK_AT_ONCE = 24
+_MOST_ELEMENTS = 2**22
+"""That a control may give a tensor, unless the program began large: a slip of the finger must not occupy the kernel."""
+_MOST_GROWTH = 4
 
 
 @dataclass(frozen=True)
@@ -85,7 +90,7 @@ class Program:
         self._first = self._latest = trace
         self.arguments = trace.stages[0]._source_function.body.arguments
         self.given: tuple[np.ndarray, ...] | None = None
-        shapes = [getattr(argument.type, "shape", None) or () for argument in self.arguments]
+        shapes = list(map(_shape_of, self.arguments))
         few = len(trace.stages[0]._module.ops) <= _MOST_OPS_TO_LINK_AT_ONCE
         self.initial = Settings(
             sizes=_example_sizes(trace, shapes),
@@ -136,7 +141,9 @@ class Program:
 
     def study(self, settings: Settings) -> tuple[Study, Settings]:
         """Lower and run. The settings come back with the sizes and the kind of inputs that were really used."""
+        self._refuse_huge(self.arguments, settings.sizes)
         trace = self._lowered(settings)
+        self._refuse_huge(results := _results_of(trace), map(_shape_of, results))
         if settings.preset == GIVEN and not self._given_fit(trace, settings):
             settings = replace(settings, preset=AUTOMATIC)
         study = Study(trace, trace.check(*self._inputs(trace, settings)))
@@ -144,6 +151,17 @@ class Program:
             pairs = zip(settings.sizes, study.inputs, strict=True)
             settings = replace(settings, sizes=tuple(array.shape if sizes else () for sizes, array in pairs))
         return study, settings
+
+    def _refuse_huge(self, values: Sequence[Value], shapes: Iterable[Shape]) -> None:
+        first = [*self.initial.sizes, *(array.shape for array in self.given or ())]
+        first += map(_shape_of, _results_of(self._first))
+        most = max([_MOST_ELEMENTS, *(_MOST_GROWTH * _elements(shape) for shape in first)])
+        for value, shape in zip(values, shapes, strict=True):
+            if _elements(shape) > most:
+                raise LimitExceeded(
+                    f"{format_shape(shape)} is too large for {value.name}: the explorer runs every stage at each "
+                    f"change, so it stops at {most:,} elements. Choose smaller sizes, or give these to `irviz.lower`."
+                )
 
     def _lowered(self, settings: Settings) -> Trace:
         job = self._first._job
@@ -183,9 +201,22 @@ class Program:
                 "revealing" if settings.preset == AUTOMATIC else settings.preset
             )
         return [
-            _typed_values(text, argument.name, array.shape) if text.strip() else array
+            _typed_values(text, argument.name, array) if text.strip() else array
             for text, argument, array in zip(settings.typed, self.arguments, arrays, strict=True)
         ]
+
+
+def _results_of(trace: Trace) -> list[Value]:
+    return [result for op in trace.stages[0]._module.ops for result in op.results]
+
+
+def _shape_of(value: Value) -> Shape:
+    return getattr(value.type, "shape", None) or ()
+
+
+def _elements(shape: Shape) -> int:
+    """An empty axis counts as 1, so that it hides no huge one."""
+    return prod(size or 1 for size in shape)
 
 
 def _example_sizes(trace: Trace, shapes: Sequence[Shape]) -> tuple[tuple[int, ...], ...]:
@@ -202,18 +233,26 @@ def _dtypes_for(argument: Value) -> list[str]:
     return list(dict.fromkeys([*usual, argument.type.element.text]))
 
 
-def _typed_values(text: str, name: str, shape: tuple[int, ...]) -> Any:
+def _typed_values(text: str, name: str, like: np.ndarray) -> Any:
     """Brackets only separate. Too few numbers are repeated, so that they outlast a slider's move."""
-    numbers = [_number(word, name) for word in re.findall(r"[^\s,;\[\]()]+", text.replace("−", "-"))]
-    if not 0 < len(numbers) <= max(prod(shape), 1):
-        raise InputError(f"{name} has {count_of(prod(shape), 'element')}, but {len(numbers)} values were typed for it.")
+    numbers = [_number(word, name, like.dtype) for word in re.findall(r"[^\s,;\[\]()]+", text.replace("−", "-"))]
+    if not 0 < len(numbers) <= max(like.size, 1):
+        raise InputError(f"{name} has {count_of(like.size, 'element')}, but {len(numbers)} values were typed for it.")
     # As Python's own numbers, which an argument accepts in whatever dtype holds them.
-    return np.resize(np.array(numbers, object), shape).tolist()
+    return np.resize(np.array(numbers, object), like.shape).tolist()
 
 
-def _number(word: str, name: str) -> int | float:
-    word = {"true": "1", "false": "0"}.get(word.lower(), word)
-    for kind in (int, float):
-        with suppress(ValueError):
-            return kind(word)
-    raise InputError(f"{word!r}, typed for {name}, is not a number. Type numbers such as 1, -2.5, nan, inf or true.")
+def _number(word: str, name: str, dtype: np.dtype) -> int | float:
+    try:
+        number = Decimal({"true": "1", "false": "0"}.get(word.lower(), word))
+        rounded = float(number)
+    except (InvalidOperation, ValueError):
+        raise InputError(
+            f"{word!r}, typed for {name}, is not a number. Type numbers such as 1, -2.5, nan, inf or true."
+        ) from None
+    if dtype.kind == "c" or is_float(dtype):
+        return rounded
+    if not (rounded.is_integer() and -(2**63) <= number < 2**64):
+        kind = "true or false" if dtype.kind == "b" else f"whole numbers ({dtype})"
+        raise InputError(f"{word!r} was typed for {name}, which holds {kind}. Type those, or change its dtype.")
+    return int(number)

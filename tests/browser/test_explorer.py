@@ -69,6 +69,16 @@ def test_matching_sizes_move_together_until_they_are_unlinked(explorer):
     settled(explorer)
 
 
+def test_a_typed_size_leaves_neither_nonsense_in_its_box_nor_a_stretched_slider(explorer):
+    box = explorer.get_by_label("Size of %x axis 0")
+    for typed, shown in (("99999999", "99999999"), ("3", "3"), ("-2", "3"), ("2.5", "3"), ("", "3")):
+        box.fill(typed)
+        box.blur()
+        settled(explorer)
+        expect(box).to_have_value(shown)
+    expect(explorer.get_by_label("%x axis 0", exact=True)).to_have_attribute("max", "8")
+
+
 def test_fast_dragging_never_shows_a_stale_verdict(notebook, explorer):
     explorer.evaluate(WATCH)
     slider = explorer.get_by_label("%x axis 2", exact=True)

@@ -58,7 +58,7 @@ def test_shapes_set_from_python_lower_and_run_again():
     ("options", "complaint"),
     [
         ({"view": "grpah"}, "The views are"),
-        ({"stage": "nope"}, "No stage is named"),
+        ({"stage": "nope"}, "no stage 'nope'"),
         ({"stage": 99}, "no stage 99"),
         ({"inputs": "nope"}, "The presets are"),
         ({"inputs": [np.ones(3)]}, "takes 2 arguments"),
@@ -103,12 +103,49 @@ def test_typed_values_fill_the_tensor_and_mistakes_are_named():
     assert np.isnan(ask(explorer, typed=["nan", ""]).inputs[0]).all()
 
 
+@pytest.mark.parametrize("dynamic", [False, True])
+@pytest.mark.parametrize("rows", [10**7, 10**21])
+def test_a_huge_size_is_refused_and_the_next_one_works(rows, dynamic):
+    explorer = ask(irviz.explore(MATMUL), dynamic=[[dynamic, False], [False, False]], sizes=[[rows, 3], [3, 4]])
+    assert "too large for %a" in explorer._overview["sentence"]
+    assert ask(explorer, sizes=[[5, 3], [3, 4]]).verdict.outcome == "agrees"
+
+
+def test_a_huge_result_of_modest_arguments_is_refused():
+    explorer = ask(irviz.explore(MATMUL), sizes=[[15000, 3], [3, 15000]])
+    assert "15000x15000 is too large for %c" in explorer._overview["sentence"]
+
+
+def test_typed_values_are_read_as_the_dtype_wants_them():
+    explorer = irviz.explore(MATMUL, dtypes={"a": "si64", "b": "si64"}, passes=[])
+    for word in ("1.5", "nan", "inf", "9" * 30):
+        assert "holds whole numbers" in ask(explorer, typed=[word, ""])._overview["sentence"]
+    assert ask(explorer, typed=[f"2.0 true {2**53 + 1}", ""]).inputs[0][0].tolist() == [2, 1, 2**53 + 1]
+    assert ask(explorer, dtypes=["f64", "f64"], typed=["9" * 30, ""]).inputs[0][0, 0] == 1e30
+
+
+def test_no_pass_is_blamed_for_the_work_of_one_that_is_switched_off():
+    explorer = irviz.explore(program("i1_convert"), to="linalg", view="verdict")
+    position = [each.name for each in explorer.trace.passes].index("stablehlo-legalize-to-linalg")
+    overview = ask(explorer, skip=[position])._overview
+    assert "is switched off, so nothing lowers `stablehlo.convert`" in overview["sentence"]
+    assert "failed" not in [step["mark"] for step in overview["steps"]]
+    assert "reported success but" not in explorer._left["html"]
+
+
+def test_a_dynamic_operand_that_fails_its_size_check_is_drawn_as_it_is():
+    explorer = irviz.explore(program("dynamic_add"), shapes={"a": (3,), "b": (1,)}, to="linalg", stage=-1, view="maps")
+    assert ask(explorer, dynamic=[[False], [True]]).verdict.outcome == "aborts"
+    assert "%b has 1 element" in repr(explorer)
+
+
 def test_a_pass_can_be_switched_off_and_on():
     explorer = irviz.explore(MATMUL)
     position = [each.name for each in explorer.trace.passes].index("convert-torch-to-linalg")
     ask(explorer, step=position + 1, skip=[position])
     assert explorer._overview["steps"][position + 1]["mark"] == "switched off"
     assert explorer.trace.failure
+    assert "Switched off: `convert-torch-to-linalg`" in explorer._overview["sentence"]
     assert ask(explorer, skip=[]).stage.name == "convert-torch-to-linalg"
     assert explorer.verdict.outcome == "agrees"
 
@@ -134,7 +171,8 @@ def test_the_selected_op_has_its_origin_heir_values_maps_and_loops():
         ((4, 4, 4), "(d0, d1, d2) -> (d0)", "results differ"),
         ((3, 4, 4), "(d0, d1, d2) -> (d0)", "verifier rejects"),
         ((3, 4, 4), "(d0, d1) -> (d1)", "verifier rejects"),
-        ((3, 4, 4), "(d0, d1, d2) -> (d7)", "cannot read these maps"),
+        ((3, 4, 4), "(d0, d1, d2) -> (d7)", "cannot read these maps: use of undeclared"),
+        ((3, 4, 4), "(d0, d1, d2) -> (d0 + d1 mod 0)", "divides by zero"),
         ((3, 4, 4), "d1", "is not an indexing map"),
     ],
 )

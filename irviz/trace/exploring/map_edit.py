@@ -20,6 +20,7 @@ from irviz.trace.trace import Trace
 from irviz.views.picture import Tone
 
 _MAP_LIST = re.compile(r"\bindexing_maps = \[(?:[^\[\]]|\[[^\[\]]*\])*\]")
+_PLACE = re.compile(r"^Line \d+, column \d+: ")
 _ONE_MAP = re.compile(r"\([\w\s,]*\)\s*(\[[\w\s,]*\])?\s*->\s*\([\w\s,()+*-]*\)")
 
 
@@ -59,7 +60,9 @@ def _with_maps(study: Study, stage: Stage, op: Op, maps: Sequence[str]) -> tuple
     try:
         edited = _read(study, "\n".join(lines))
     except SourceError as error:
-        raise UsageError(f"MLIR cannot read these maps. {str(error).splitlines()[0]}") from None
+        # The line and column are those of a text that the user never sees.
+        reason = _PLACE.sub("", str(error).splitlines()[0])
+        raise UsageError(f"MLIR cannot read these maps: {reason}") from None
     return edited, edited.stages[0]._module.ops[op.id]
 
 

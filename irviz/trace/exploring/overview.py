@@ -4,13 +4,17 @@ from typing import Any
 
 from irviz.analysis.comparison import WRONG
 from irviz.analysis.explanations import warnings
+from irviz.analysis.wording import listed
 from irviz.compiler.catalogue import describe_pass
+from irviz.compiler.protocol import PatternPass
 from irviz.trace.display import bookkeeping_stages, maker_of
 from irviz.trace.exploring.study import Study
 
 
 def overview(study: Study) -> dict[str, Any]:
     tone, title, sentence = study.headline
+    if study.switched_off and not study.left_undone:
+        sentence += f" (Switched off: {listed(f'`{name}`' for name in study.switched_off)}.)"
     bookkeeping = bookkeeping_stages(study.trace.stages)
     return {
         "tone": tone,
@@ -30,9 +34,11 @@ def _step(study: Study, step: int, bookkeeping: set[int]) -> dict[str, Any]:
     return {
         "name": name,
         "pipeline": made_by.text if made_by else "",
-        "about": describe_pass(name),
+        "about": f"Your own pattern, tried on each {made_by.op_name}."
+        if isinstance(made_by, PatternPass)
+        else describe_pass(name),
         "mark": mark,
-        "wrong": ran and study.verdict.stages[stage.index].status in WRONG,
+        "wrong": ran and step > 0 and study.verdict.stages[stage.index].status in WRONG,
         "quiet": mark in ("unchanged", "not reached") or (mark == "changed" and stage.index in bookkeeping),
         "stage": maker_of(stage).index,
         "dialects": stage._module.dialects,

@@ -126,7 +126,8 @@ def _maps_pane(study: Study, stage: Stage, *shown: Any) -> Pane:
 def verdict_details(study: Study) -> Picture:
     failure, verdict = study.trace.failure, study.verdict
     if failure:
-        return stack(failure._picture(), prose("Running the stages", "heading"), verdict._picture())
+        reason = prose(study.left_undone, "warn") if study.left_undone else failure._picture()
+        return stack(reason, prose("Running the stages", "heading"), verdict._picture())
     # A verdict that differs draws the results itself.
     results = verdict.actual[:_MOST_RESULTS] if verdict.actual and verdict.outcome != "differs" else ()
     titles = ["result"] if len(results) == 1 else [f"result {position}" for position in range(len(results))]

@@ -10,6 +10,7 @@ import numpy as np
 from irviz.analysis.graph import ancestors
 from irviz.analysis.indexing import has_maps
 from irviz.analysis.provenance import source_ops
+from irviz.analysis.wording import listed
 from irviz.errors import IrvizError
 from irviz.executor.recording import Recording, record
 from irviz.ir import Module, Op
@@ -47,10 +48,23 @@ class Study:
         """For a pass that was switched off or left no IR, the last stage before it."""
         return self.trace.stages[sum(taken <= step for taken in self.steps) - 1]
 
+    @property
+    def switched_off(self) -> list[str]:
+        return [each.name for position, each in enumerate(self.trace.passes) if position in self.trace._job.skip]
+
+    @property
+    def left_undone(self) -> str | None:
+        """Says so if ops are left because the pass that lowers them is switched off, which is no pass's fault."""
+        failure, last = self.trace.failure, self.trace.stages[-1]
+        if not failure or failure.kind != "leftover" or failure.pass_name not in self.switched_off:
+            return None
+        ops = dict.fromkeys(f"`{last._module.ops[op_id].label}`" for op_id in last._faulty_ops)
+        return f"`{failure.pass_name}` is switched off, so nothing lowers {listed(ops)}."
+
     @cached_property
     def failed_step(self) -> int | None:
         failure = self.trace.failure
-        if failure is None:
+        if failure is None or self.left_undone:
             return None
         if failure.kind == "leftover":
             named = (stage.index for stage in reversed(self.trace.stages) if stage.name == failure.pass_name)
@@ -108,6 +122,8 @@ class Study:
     def headline(self) -> tuple[Tone, str, str]:
         """A tone, a word or two, and one sentence."""
         failure, verdict = self.trace.failure, self.verdict
+        if self.left_undone and self.wrong_step is None:
+            return "warn", "not fully lowered", self.left_undone
         if failure and self.wrong_step is None:
             title = "invalid input" if failure.pass_name == "input" else "lowering failed"
             return "bad", title, _opening(failure.explanation)

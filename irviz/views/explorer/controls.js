@@ -1,6 +1,7 @@
 import { element, same } from "./dom.js";
 
 const LINK_LETTERS = "ABCDEFGH";
+const LARGEST_SIZE = 999_999_999;
 
 /** A slider for each axis, and the other controls behind "More". Built once, so that a drag is never interrupted. */
 export class Controls {
@@ -103,16 +104,29 @@ export class Controls {
   #sliders({ name, limits, position }) {
     const axes = limits.map((limit, axis) => {
       const label = `${name} axis ${axis}`;
-      const resize = ({ target }) =>
-        target.value !== "" && target.validity.valid && this.#setAxis("sizes", position, axis, Number(target.value));
+      const resize = ({ target }) => {
+        if (target.validity.valid) return this.#setAxis("sizes", position, axis, Number(target.value));
+        target.reportValidity();
+      };
       const slider = element("input", { type: "range", min: 1, max: limit, "aria-label": label, oninput: resize });
-      const number = element("input", { type: "number", min: 0, "aria-label": `Size of ${label}`, onchange: resize });
+      const number = element("input", {
+        type: "number",
+        min: 0,
+        max: LARGEST_SIZE,
+        required: true,
+        "aria-label": `Size of ${label}`,
+        onchange: resize,
+        // The box never goes on showing a size that is not in use.
+        onblur: () => (number.value = number.dataset.size),
+      });
       const note = element("span.irviz-axis-note");
       this.#refreshers.push(() => {
         const size = this.#state.sizes[position][axis];
-        slider.max = Math.max(slider.max, size);
+        // A typed size stretches the slider, but not for good; and its scale holds still under the hand.
+        slider.max = Math.max(document.activeElement === slider ? slider.max : limit, size);
         slider.value = size;
         if (number.dataset.size !== String(size)) number.value = number.dataset.size = size;
+        number.style.setProperty("--digits", String(size).length);
         const partners = this.#group(position, axis).filter((other) => !same(other, [position, axis]));
         const names = partners.map(([other, otherAxis]) => `${this.controls.arguments[other].name} axis ${otherAxis}`);
         const dynamic = this.#state.dynamic[position][axis];
@@ -127,7 +141,8 @@ export class Controls {
           .filter(Boolean)
           .join(" ");
       });
-      return element("span.irviz-axis", { title: label }, slider, number, note);
+      const caption = element("span.irviz-axis-name", {}, `axis ${axis}`);
+      return element("span.irviz-axis", { title: label }, element("span.irviz-slider", {}, caption, slider), number, note);
     });
     return element(".irviz-shape", {}, element("code", {}, name), axes);
   }

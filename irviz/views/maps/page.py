@@ -11,7 +11,7 @@ from typing import Any
 
 from irviz.analysis.indexing import has_maps
 from irviz.errors import UsageError
-from irviz.ir import AffineExpr, Binary, Dim, Module, Op, Value
+from irviz.ir import AffineExpr, Binary, Constant, Dim, Module, Op, Value
 from irviz.views.drawing import Line, column, paragraph, rows, span
 from irviz.views.files import asset
 from irviz.views.maps.body import Numbers, body_lines
@@ -19,7 +19,7 @@ from irviz.views.maps.caption import headline, notes, point_note
 from irviz.views.maps.notation import loop_class
 from irviz.views.maps.panels import Panel, loops_panel, operand_panel
 from irviz.views.maps.scene import Scene, scene_of
-from irviz.views.picture import Picture
+from irviz.views.picture import Picture, prose
 
 _PAGE_WIDTH, _PAGE_COLUMNS, _GAP = 1100, 110, 28
 # A user's name may look like a loop: `%d1`, `%x.d1`.
@@ -40,6 +40,9 @@ def maps_picture(
     """
     if not has_maps(op):
         raise UsageError(f"{op!r} has no indexing maps. Choose a linalg op that has, such as a linalg.generic.")
+    for indexing_map in op.attributes["indexing_maps"]:
+        if any(map(_divides_by_zero, indexing_map.results)):
+            return prose(f"The map `{indexing_map}` divides by zero, so it points at no element.", "bad")
     scene = scene_of(module, op, operands, captured or {}, point)
     numbers = Numbers(scene)
     loops = [loops_panel(scene)]
@@ -101,6 +104,14 @@ def _html_words(words: str) -> str:
 def _svg_words(words: str, css_class: str = "") -> Line:
     markup = _html_words(words).replace("<code", "<tspan").replace("</code>", "</tspan>")
     return Line(f'<tspan class="{css_class}">{markup}</tspan>', words, len(words))
+
+
+def _divides_by_zero(index: AffineExpr) -> bool:
+    """MLIR's parser lets that through."""
+    if not isinstance(index, Binary):
+        return False
+    here = index.operator not in "+*" and index.right == Constant(0)
+    return here or _divides_by_zero(index.left) or _divides_by_zero(index.right)
 
 
 def _side(*groups: Sequence[Panel]) -> str:
