@@ -10,7 +10,7 @@ dependencies:
   - ipywidgets>=8.1
   - jupyterlab>=4.2
   - matplotlib-base>=3.9
-  - ml_dtypes>=0.5
+  - ml_dtypes>=0.5.4,!=0.7.0
   - networkx>=3.3
   - numba>=0.61
   - numpy>=2.1
