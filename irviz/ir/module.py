@@ -36,12 +36,12 @@ class Op:
     origins: tuple[int, ...]
     """Ids of the ops that it was made from, in the module that the pass was given."""
 
-    @property
+    @cached_property
     def label(self) -> str:
         """The name that a reader knows it by: `onnx.Add` for `torch.operator "onnx.Add"`."""
         return str(self.attributes.get("name", self.name)) if self.name == "torch.operator" else self.name
 
-    @property
+    @cached_property
     def dialect(self) -> str:
         return self.label.partition(".")[0]
 

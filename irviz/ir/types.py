@@ -58,7 +58,7 @@ class ShapedType(Type):
 
     @property
     def dtype(self) -> np.dtype | None:
-        return self.element.dtype
+        return DTYPES.get(self.element.text)
 
     @property
     def is_static(self) -> bool:

@@ -21,7 +21,7 @@ from irviz.ir.types import format_shape, is_float
 from irviz.trace.exploring.study import Study
 from irviz.trace.trace import Trace
 
-AUTOMATIC, GIVEN, DIRECT = "automatic", "as given", "direct"
+AUTOMATIC, GIVEN, DIRECT = "automatic", "as given", "linalg"
 
 _FLOATS = ("f16", "bf16", "f32", "f64")
 _TORCH_DTYPES = (*_FLOATS, "i1", "si8", "ui8", "si16", "si32", "si64")

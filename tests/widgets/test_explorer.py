@@ -194,7 +194,7 @@ CHANGES = st.one_of(
     st.tuples(*[st.integers(0, 4)] * 4).map(lambda sizes: {"sizes": [list(sizes[:3]), [sizes[3]]]}),
     st.tuples(*[st.booleans()] * 4).map(lambda axes: {"dynamic": [list(axes[:3]), [axes[3]]]}),
     st.fixed_dictionaries({"dtypes": st.lists(st.sampled_from(["f16", "f32", "si32"]), min_size=2, max_size=2)}),
-    st.fixed_dictionaries({"via": st.sampled_from(["direct", "tosa", "stablehlo"]), "skip": st.just([])}),
+    st.fixed_dictionaries({"via": st.sampled_from(["linalg", "tosa", "stablehlo"]), "skip": st.just([])}),
     st.fixed_dictionaries({"skip": st.lists(st.integers(0, 30), max_size=2, unique=True)}),
 )
 
