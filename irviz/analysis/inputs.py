@@ -170,10 +170,6 @@ def _one_at(place: tuple[int, int], others: Sizing, position: int, axis: int) ->
     return 1 if (position, axis) == place else others(position, axis)
 
 
-def preset_inputs(module: Module, entry: str, name: str) -> Arrays:
-    return InputMaker([module], entry).preset(name)
-
-
 def example_inputs(module: Module, entry: str) -> Arrays:
     """Small, legal, readable values for each argument of the source: the first that `check` tries."""
-    return preset_inputs(module, entry, "revealing")
+    return InputMaker([module], entry).preset("revealing")
