@@ -1,32 +1,29 @@
 """Sound reasons why a mutant changes nothing, beside the proof that `check` itself may give."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from itertools import product
 from math import prod
 
 import numpy as np
 
 import irviz
+from conformance.mutation.solving import agrees_on_all_inputs
 from irviz.api.trace import record_of
 from irviz.executor.recording import record
-from irviz.ir import Module, Op, Value
+from irviz.ir import Module, Value
 from irviz.ir.dataflow import used_values
-from irviz.ir.structured import is_structured, output_count
-from irviz.ir.traits.structure import CONSTANTS, LOADS, STORES
 from irviz.ir.types import is_buffer
 
 _MOST_INPUTS = 256
-_NEVER_FAIL = ("arith.cmpf", "arith.cmpi", "arith.select", "arith.index_cast")
 
 
 def is_proved_equal(trace: irviz.Trace, op_ids: Sequence[int], like: Sequence[np.ndarray]) -> bool:
     """`trace` compares a stage with its mutant, and they agree on the inputs `like`."""
     original, mutant = (stage.module for stage in record_of(trace).stages)
-    planted = [mutant.ops[op_id] for op_id in op_ids]
     return (
-        _is_never_seen(mutant, planted)
-        or _gives_the_same_constants(original, mutant, op_ids, like)
+        _gives_the_same_constants(original, mutant, op_ids, like)
         or _agrees_on_every_input(trace, original, like)
+        or agrees_on_all_inputs(original, mutant)
     )
 
 
@@ -69,42 +66,3 @@ def _is_identical(one: object, other: object) -> bool:
     if isinstance(one, list) and isinstance(other, list):
         return len(one) == len(other) and all(map(_is_identical, one, other))
     return isinstance(one, int | float | str | None) and repr(one) == repr(other)
-
-
-def _is_never_seen(module: Module, planted: Sequence[Op]) -> bool:
-    """What it computes goes only through ops that cannot fail, into values and local buffers that nothing else uses."""
-    if not all(op.name in _NEVER_FAIL or op.name in CONSTANTS for op in planted):
-        return False
-    reached = [result for op in planted for result in op.results]
-    for value in reached:
-        maker = module.producers.get(value)
-        if is_buffer(value.type) and not (maker and maker.name == "memref.alloc"):
-            return False
-        for user in module.users.get(value, ()):
-            for position in (at for at, operand in enumerate(user.operands) if operand is value):
-                if (further := _reached_by(module, user, position)) is None:
-                    return False
-                reached += [each for each in further if each not in reached]
-    return True
-
-
-def _reached_by(module: Module, op: Op, position: int) -> Iterable[Value] | None:
-    """The values that this operand can change. None if it may do more than that."""
-    if op.name in _NEVER_FAIL or (op.name in LOADS and position == 0):
-        return op.results
-    if op.name in STORES and position < 2:
-        return op.operands[1:2]
-    if is_structured(op):
-        return [op.body.arguments[position], *(_output(op, position) if position >= _first_output(op) else ())]
-    if op.name == "linalg.yield":
-        return list(_output(holder := module.parents[op], _first_output(holder) + position))
-    return None
-
-
-def _first_output(op: Op) -> int:
-    return len(op.operands) - output_count(op)
-
-
-def _output(op: Op, position: int) -> Iterator[Value]:
-    yield op.body.arguments[position]
-    yield op.results[position - _first_output(op)] if op.results else op.operands[position]

@@ -2,14 +2,18 @@
 
 import numpy as np
 import pytest
+import z3
 
 import irviz
 from conformance.mutation import mutants, scores
 from conformance.mutation.chains import chain
 from conformance.mutation.proofs import is_proved_equal
+from conformance.mutation.solving import agrees_on_all_inputs
 from conformance.mutation.stages import stages_of
+from conformance.mutation.terms import modelled, sort_of, term_of
 from conformance.mutation.witnesses import has_witness
 from irviz.api.trace import record_of
+from irviz.checking.inputs.values import corner_values
 
 
 def test_planted_faults_are_caught_and_named():
@@ -66,3 +70,44 @@ def test_only_a_mutant_that_changes_nothing_is_proved_equal(text, right, wrong, 
     trace = irviz.compare(text, text.replace(right, wrong))
     planted = [each.id for each in record_of(trace).stages[-1].module.ops if each.name == op]
     assert is_proved_equal(trace, planted, trace.check().inputs) == is_equal
+
+
+def scalars(type_, body, result=None):
+    return f"func.func @f(%a: {type_}, %b: {type_}) -> {result or type_} {{\n{body}\nreturn %r : {result or type_}\n}}"
+
+
+DISTANCE = scalars("f32", "%d = arith.subf %a, %b : f32\n%r = math.absf %d : f32")
+LARGER = scalars("f32", "%p = arith.cmpf ogt, %a, %b : f32\n%r = arith.select %p, %a, %b : f32")
+MASKED = scalars("i32", "%z = arith.subi %a, %a : i32\n%s = arith.addi %a, %b : i32\n%r = arith.andi %s, %z : i32")
+
+
+@pytest.mark.parametrize(
+    ("text", "right", "wrong", "is_equal"),
+    [
+        (DISTANCE, "subf %a, %b", "subf %b, %a", True),
+        (DISTANCE.replace("absf", "exp"), "subf %a, %b", "subf %b, %a", False),
+        (LARGER, "ogt", "oge", True),
+        (LARGER, "ogt", "ugt", False),
+        (MASKED, "addi", "muli", True),
+        (MASKED, "addi", "shli", False),  # poison is not masked
+        (MASKED, "addi", "divsi", False),
+    ],
+)
+def test_the_solver_minds_nan_poison_and_undefined_behaviour(text, right, wrong, is_equal):
+    stages = record_of(irviz.compare(text, text.replace(right, wrong))).stages
+    assert agrees_on_all_inputs(*(stage.module for stage in stages)) == is_equal
+
+
+@pytest.mark.parametrize("op", ["addf", "subf", "mulf", "maximumf", "minimumf", "cmpf one,", "cmpf uge,"])
+def test_the_solvers_floats_allow_what_the_executor_gives(op):
+    result = "i1" if "cmpf" in op else "f32"
+    trace = irviz.lower(scalars("f32", f"%r = arith.{op} %a, %b : f32", result), passes=[])
+    planted = record_of(trace).input.ops[2]
+    values, rng = corner_values(np.dtype("f4"), (), True), np.random.default_rng(0)
+    specials = np.float32([0, -0.0, np.inf, -np.inf, np.nan, 1])
+    solver = z3.SimpleSolver()
+    for a, b in [*((a, b) for a in specials for b in specials), *rng.choice(values, (20, 2))]:
+        wanted = np.asarray(trace.stages[0].run(a, b)).reshape(())
+        made = modelled(planted, [term_of(a), term_of(b)], sort_of(wanted.dtype))
+        solver.add(z3.simplify(made.term.number == term_of(wanted).number))
+    assert solver.check() == z3.sat
