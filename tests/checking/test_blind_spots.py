@@ -222,3 +222,13 @@ def test_an_onnx_reshape_that_cannot_be_is_refused(shape):
       return %r : {made}
     }}"""
     assert changed(text, "[0, -1]", shape).outcome == "aborts"
+
+
+def test_a_dynamic_axis_is_not_given_a_large_size_that_it_does_not_need():
+    table, picks, made = (f"!torch.vtensor<{each}>" for each in ("[?,4096],f32", "[?,?],si64", "[?,?,4096],f32"))
+    text = f"""func.func @f(%x: {table}, %i: {picks}) -> {made}
+    attributes {{torch.onnx_meta.opset_version = 17 : si64}} {{
+      %r = torch.operator "onnx.Gather"(%x, %i) : ({table}, {picks}) -> {made}
+      return %r : {made}
+    }}"""
+    assert irviz.lower(text, passes=[]).inputs[1].size < 100

@@ -1,7 +1,7 @@
 """The arguments of a function: their shapes and uses, and the sizes and parameters that suit them."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -17,7 +17,7 @@ from irviz.record.source import SameSizes
 
 _UNLIKE_SIZES = (3, 2, 4, 5)
 _UNRANKED_RANK = 2
-_MOST_GUESSED_ELEMENTS = 2**22
+_LARGE_SIZE = 32
 
 
 class Arguments:
@@ -90,8 +90,6 @@ class Arguments:
     def guess(self, fixed: Sizing) -> tuple[Sizing, dict[int, Guesser]]:
         """A first value for each unknown, and for each parameter what proposes others."""
         sizing = {each: float(self._like_neighbours(self.with_equals([each])[0][1])) for each in self.dynamic}
-        if self.dynamic and max(self.counts(sizing)) > _MOST_GUESSED_ELEMENTS:  # a batch is not a number of filters
-            sizing = {each: float(_unlike(self.with_equals([each])[0][1])) for each in self.dynamic}
         sizing |= {**self._symbolic_sizes(), **fixed}
         shape_of = self.shape_of(sizing)
         guessers = {at: Guesser(each, shape_of, self._like_neighbours) for at, each in self._parameters.items()}
@@ -101,6 +99,11 @@ class Arguments:
             values = guesser.first(math.prod(self.shape(position, sizing)))
             sizing |= {(position, ~place): value for place, value in enumerate(values)}
         return sizing, guessers
+
+    def modest(self, guess: Sizing, kept: Collection[Unknown]) -> Sizing:
+        """The guess without the large sizes that it took from other arguments, whose product may be vast."""
+        large = (axis for axis in self.dynamic if axis not in kept and guess[axis] > _LARGE_SIZE)
+        return {**guess, **{axis: _unlike(self.with_equals([axis])[0][1]) for axis in large}}
 
     def _like_neighbours(self, axis: int) -> int:
         """A size for an axis, counted from the right: that of one it may be broadcast against, or else a new one."""

@@ -107,6 +107,8 @@ class InputMaker:
         guess = {(position, ~place): 1 for position in short for place in range(counts[position])} | dict(guess)
         # A parameter's own length goes with its numbers.
         kept = {*fixed, *arguments.symbolic_axes(), *((position, 0) for position in (*guessers, *short))}
+        if (modest := arguments.modest(guess, kept)) != guess and self._attempts()(modest).is_telling:
+            guess = modest
         return Solver(self._attempts(), arguments.shapes, [each for each in guess if each not in kept], guessers), guess
 
     def _solvable(self) -> list[int]:
