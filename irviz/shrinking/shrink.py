@@ -35,9 +35,7 @@ def shrink(lowering: Lowering, compiler: Compiler | None, finding: Finding, seco
         )
     stopped = finding.stages[0].stopped_at if finding.stages[0].status == "undefined" else None
     if finding.outcome == "incomplete" and stopped and lowering.has_guessed_rank(stopped):
-        raise UsageError(
-            f"The import is at fault, so a smaller program would mislead a maintainer. {finding.explanation}"
-        )
+        raise UsageError(f"The import is at fault, so no pass should be reported. {finding.explanation}")
     if (fault := fault_of(lowering, finding)) is None:
         raise UsageError(f"There is no fault to shrink. The verdict is {finding.outcome!r}: {finding.explanation}")
     if compiler is None:
