@@ -1,6 +1,7 @@
 """Elements, slices and reshapes, which tensors and buffers have in common. Every index is checked."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from math import prod
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from irviz.errors import UndefinedBehaviour
 from irviz.executor.primitives import windows
 from irviz.executor.shadows import Shadows
-from irviz.ir import Op, ShapedType, Type, Value
+from irviz.ir import AffineExpr, AffineMap, Op, ShapedType, Type, Value
 from irviz.ir.traits.structure import STORES
 from irviz.ir.types import format_shape
 
@@ -125,3 +126,18 @@ def expanded(op: Op, array: np.ndarray, dynamic_sizes: Sequence[Any], copy: bool
             f"{op!r} cannot split the axes of {format_shape(array.shape)} into {format_shape(shape)}"
         )
     return reshaped(op, array, shape, copy)
+
+
+def evaluate_map(affine_map: AffineMap, operands: Sequence[Any]) -> list[np.int64]:
+    numbers = [int(operand) for operand in operands]
+    dims, symbols = numbers[: affine_map.dim_count], numbers[affine_map.dim_count :]
+    for divisor in _doubtful_divisors(affine_map):
+        if (value := divisor.evaluate(dims, symbols)) <= 0:
+            by = f"{value}, which is not positive," if value else "zero"
+            raise UndefinedBehaviour(f"the map {affine_map} divides by {by} when given {numbers}")
+    return [np.int64(np.uint64(result % 2**64)) for result in affine_map.evaluate(dims, symbols)]
+
+
+@lru_cache(maxsize=1024)
+def _doubtful_divisors(affine_map: AffineMap) -> list[AffineExpr]:
+    return [divisor for result in affine_map.results for divisor in result.doubtful_divisors]

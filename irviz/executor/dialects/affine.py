@@ -1,7 +1,6 @@
 """Loops, conditions and accesses whose indices are affine maps."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import islice
 from math import prod
 from typing import Any
@@ -17,39 +16,24 @@ from irviz.executor.loops import points
 from irviz.executor.machine import or_machine
 from irviz.executor.rules import results_of, rule
 from irviz.executor.scalars.reductions import combine, identity
-from irviz.ir import AffineExpr, AffineMap, IntegerSet, Op
+from irviz.ir import AffineMap, IntegerSet, Op
 
 Regions = tuple[Body, ...]
 
 
-def _evaluate(affine_map: AffineMap, operands: Sequence[Any]) -> list[np.int64]:
-    numbers = [int(operand) for operand in operands]
-    dims, symbols = numbers[: affine_map.dim_count], numbers[affine_map.dim_count :]
-    for divisor in _doubtful_divisors(affine_map):
-        if (value := divisor.evaluate(dims, symbols)) <= 0:
-            by = f"{value}, which is not positive," if value else "zero"
-            raise UndefinedBehaviour(f"the map {affine_map} divides by {by} when given {numbers}")
-    return [np.int64(np.uint64(result % 2**64)) for result in affine_map.evaluate(dims, symbols)]
-
-
-@lru_cache(maxsize=1024)
-def _doubtful_divisors(affine_map: AffineMap) -> list[AffineExpr]:
-    return [divisor for result in affine_map.results for divisor in result.doubtful_divisors]
-
-
 def _indices(op: Op, affine_map: AffineMap, operands: Sequence[Any], interpreter: Interpreter) -> list[np.int64]:
     indexing.require_defined(op, "an operand", operands, interpreter.shadows)
-    return _evaluate(affine_map, operands)
+    return indexing.evaluate_map(affine_map, operands)
 
 
 @rule("affine.apply", "affine.min")
 def smallest(*operands: Any, map: AffineMap) -> np.int64:
-    return min(_evaluate(map, operands))
+    return min(indexing.evaluate_map(map, operands))
 
 
 @rule("affine.max")
 def largest(*operands: Any, map: AffineMap) -> np.int64:
-    return max(_evaluate(map, operands))
+    return max(indexing.evaluate_map(map, operands))
 
 
 @rule("affine.load", tracks_undefined=True)

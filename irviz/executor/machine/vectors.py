@@ -13,7 +13,16 @@ from irviz.executor.machine.translator import Held, Translator, translates
 from irviz.executor.rules import find_rule
 from irviz.executor.scalars.numbers import number_of
 from irviz.ir import Op
-from irviz.ir.traits.vectors import GATHERS, LANE_MOVES, LANE_READS, LANE_WRITES, MASKABLE, PACKED_LANES, TRANSFERS
+from irviz.ir.traits.vectors import (
+    GATHERS,
+    LANE_MOVES,
+    LANE_READS,
+    LANE_WRITES,
+    MAPPED_START,
+    MASKABLE,
+    PACKED_LANES,
+    TRANSFERS,
+)
 
 
 @translates(*LANE_MOVES)
@@ -87,7 +96,7 @@ def _mask(t: Translator, op: Op, mask: Registers, *passthru: Registers) -> Any:
     return t.select(mask, results[0], passthru[0]) if passthru else results[0] if results else None
 
 
-@translates(*(LANE_READS | LANE_WRITES) - GATHERS - PACKED_LANES)
+@translates(*(LANE_READS | LANE_WRITES) - GATHERS - PACKED_LANES - MAPPED_START)
 def _transfer(t: Translator, op: Op, *operands: Held) -> Held:
     access, enabled = access_of(op), t.one
     for mask in (t.mask, None if access.mask is None else operands[access.mask]):

@@ -94,7 +94,7 @@ VIEWS = ops(
 """Their results share the memory of their operands."""
 ONLY_READ = LOADS | LANE_READS | ops(memref="dim rank", bufferization="clone", func="return")
 WRITTEN_OPERAND = {
-    **dict.fromkeys(STORES | ops(memref="copy atomic_rmw", vector="transfer_write store"), 1),
+    **dict.fromkeys(STORES | ops(memref="copy atomic_rmw", vector="transfer_write store", affine="vector_store"), 1),
     **dict.fromkeys(ops(memref="generic_atomic_rmw", vector="maskedstore compressstore scatter"), 0),
 }
 HANDLE_BUFFERS = VIEWS | CASTS | CALLS | FREES | COUNTED_LOOPS | WHILE_LOOPS | ops(

@@ -2,8 +2,10 @@
 
 from irviz.ir.traits import ops
 
-LANE_READS = ops(vector="transfer_read load maskedload expandload gather")
-LANE_WRITES = ops(vector="transfer_write store maskedstore compressstore scatter")
+LANE_READS = ops(vector="transfer_read load maskedload expandload gather", affine="vector_load")
+LANE_WRITES = ops(vector="transfer_write store maskedstore compressstore scatter", affine="vector_store")
+MAPPED_START = ops(affine="vector_load vector_store")
+"""An affine map of their operands gives the first lane's cell."""
 MOVE_LANES = ops(
     vector="broadcast extract extract_strided_slice insert insert_strided_slice shape_cast shuffle transpose"
 )

@@ -118,6 +118,8 @@ CASES = {
     "elements": ("3xT -> 2x2xT", "%x:3 = vector.to_elements %A : $A\n%R = vector.from_elements %x#2, %pad, %x#0, %x#1 : $R"),
     "step": ("4xT -> 4xT", "%i = vector.step : vector<4xindex>\n%R = arith.index_cast %i : vector<4xindex> to $R"),
     "constant_mask": ("3x4xT, 3x4xT -> 3x4xT", "%m = vector.constant_mask [2, 1] : vector<3x4xi1>\n%R = arith.select %m, %A, %B : vector<3x4xi1>, $R"),
+    "affine load": ("6xT -> 2xT", f"{BUFFER}%R = affine.vector_load %t[%c1 * 2 + 1] : memref<6xi32>, $R"),
+    "affine store": ("6xT, 2xT -> 6xT", f"{BUFFER}affine.vector_store %B, %t[%c7 floordiv 2] : memref<6xi32>, $B{READ_BACK}"),
     "rank 0": ("T -> T", "%R = arith.muli %A, %A : $R"),
 }  # fmt: skip
 
@@ -125,7 +127,7 @@ CASES = {
 def jit(text, arrays):
     lowered = irviz.lower(
         text,
-        passes="func.func(lower-vector-mask,lower-vector-multi-reduction),one-shot-bufferize{bufferize-function-"
+        passes="lower-affine,func.func(lower-vector-mask,lower-vector-multi-reduction),one-shot-bufferize{bufferize-function-"
         "boundaries function-boundary-type-conversion=identity-layout-map copy-before-write},convert-vector-to-scf,"
         "convert-vector-to-llvm{vector-contract-lowering=outerproduct}",
     )

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from irviz.executor.indexing import evaluate_map
 from irviz.ir import Dim, Op, ShapedType, Value
-from irviz.ir.traits.vectors import GATHERS, LANE_WRITES, PACKED_LANES, TRANSFERS
+from irviz.ir.traits.vectors import GATHERS, LANE_WRITES, MAPPED_START, PACKED_LANES, TRANSFERS
 
 Array = np.ndarray
 
@@ -59,7 +60,8 @@ def access_of(op: Op) -> Access:
     types = [operand.type for operand in op.operands]
     base, held = next((at, t) for at, t in enumerate(types) if isinstance(t, ShapedType) and t.kind != "vector")
     rank, inner = len(held.shape or ()) - len(held.lanes), len(held.lanes)
-    rest = list(range(base + 1 + rank, len(types)))
+    start = slice(base + 1, len(types) if op.name in MAPPED_START else base + 1 + rank)
+    rest = list(range(start.stop, len(types)))
     stored = (0 if base else rest.pop()) if op.name in LANE_WRITES else None
     vector = op.results[0] if stored is None else op.operands[stored]
     shape = getattr(vector.type, "shape", ())
@@ -75,8 +77,12 @@ def access_of(op: Op) -> Access:
         mask, filler, *_ = *rest, None, None
         axes = [axis if axis >= 0 else None for axis in range(rank + inner - len(shape), rank + inner)]
         may_overhang = ()
-    start = slice(base + 1, base + 1 + rank)
     return Access(base, start, vector, shape, tuple(axes), may_overhang, mask, filler, offsets, stored)
+
+
+def first_cell(op: Op, operands: Sequence[Any]) -> list[int]:
+    given = operands[access_of(op).start]
+    return [*map(int, evaluate_map(op.attributes["map"], given) if op.name in MAPPED_START else given)]
 
 
 def lanes_of(op: Op, operands: Sequence[Any], enclosing_mask: Array | None = None) -> Lanes:
@@ -87,7 +93,7 @@ def lanes_of(op: Op, operands: Sequence[Any], enclosing_mask: Array | None = Non
     for mask in (enclosing_mask, None if access.mask is None else operands[access.mask]):
         if mask is not None:
             enabled &= in_vectors_order(mask, access) if op.name in TRANSFERS else mask
-    start = [*map(int, operands[access.start])]
+    start = first_cell(op, operands)
     cells: list[Any] = [*start, *[0] * (len(bounds) - len(start))]
     if access.offsets is not None:
         cells = _carried(cells, operands[access.offsets].astype(np.int64), bounds)

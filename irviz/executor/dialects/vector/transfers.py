@@ -10,7 +10,7 @@ from irviz.errors import UndefinedBehaviour
 from irviz.executor import indexing
 from irviz.executor.accesses import Touch, footprint
 from irviz.executor.allocation import allocate
-from irviz.executor.dialects.vector.lanes import Access, Lanes, access_of, lanes_of
+from irviz.executor.dialects.vector.lanes import Access, Lanes, access_of, first_cell, lanes_of
 from irviz.executor.dialects.vector.masks import enclosing_mask, is_all_set
 from irviz.executor.interpreter import Interpreter
 from irviz.executor.rules import rule
@@ -107,7 +107,7 @@ def _whole_block(op: Op, access: Access, operands: Sequence[Any], interpreter: I
         return None
     extents, order, spread = _block_layout(op, base.ndim)
     key: list[Any] = []
-    for position, extent, size in zip(map(int, start), extents, base.shape, strict=False):
+    for position, extent, size in zip(first_cell(op, operands), extents, base.shape, strict=False):
         if position < 0 or position + (extent or 1) > size:
             return None
         key.append(slice(position, position + extent) if extent else position)
