@@ -4,13 +4,14 @@ import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from irviz.answering.placing import nested, placed
 from irviz.answering.remedies import with_casts_as_failure
 from irviz.checking.finding import Finding
 from irviz.checking.running import check
 from irviz.compilers.compiler import Compiler, Options
+from irviz.compilers.pipeline_text import options_of, with_options
 from irviz.compilers.wheel.client import read, wheel_for
 from irviz.compilers.wheel.known_passes import Borrowed, borrow, is_known, name_of, pass_names
 from irviz.compilers.wheel.lowerers import GOALS, LLVM, Goal
@@ -241,6 +242,7 @@ def _length(borrowed: Borrowed) -> int:
 
 
 def _with_options_that_parse(borrowed: Borrowed) -> Borrowed:
+    @cache
     def parses(element: str) -> bool:
         try:
             read(_ANY_PROGRAM, Options(passes=(element,), skip=frozenset(range(1000))))
@@ -248,12 +250,15 @@ def _with_options_that_parse(borrowed: Borrowed) -> Borrowed:
             return False
         return True
 
-    refused = [each for each in borrowed.passes if each != name_of(each) and not parses(each)]
-    passes = tuple(name_of(each) if each in refused else each for each in borrowed.passes)
-    unplaced = tuple(each for each in dict.fromkeys(passes) if not parses(each))  # they run on other ops than functions
-    return replace(
-        borrowed,
-        passes=tuple(each for each in passes if each not in unplaced),
-        unknown=(*borrowed.unknown, *unplaced),
-        without_options=tuple(name_of(each) for each in refused if name_of(each) not in unplaced),
-    )
+    passes, unplaced, refused = [], [], []
+    for element in borrowed.passes:
+        options = [] if parses(element) else options_of(element)
+        bad = [each for each in options if not parses(with_options(element, [each]))]
+        mended = with_options(element, [each for each in options if each not in bad]) if options else element
+        if parses(mended):
+            passes.append(mended)
+            refused += [with_options(name_of(element), [each]) for each in bad]
+        else:  # it runs on other ops than functions
+            unplaced.append(name_of(element))
+    unknown = tuple(dict.fromkeys([*borrowed.unknown, *unplaced]))
+    return replace(borrowed, passes=tuple(passes), unknown=unknown, without_options=tuple(refused))

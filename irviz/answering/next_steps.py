@@ -8,6 +8,7 @@ import numpy as np
 
 from irviz.answering.answer import quoted
 from irviz.answering.attempts import Attempt
+from irviz.answering.outputs import which_is_right
 from irviz.checking.running import observe
 from irviz.compilers.wheel.known_passes import borrow, name_of
 from irviz.compilers.wheel.lowerers import CONVERTS, LLVM, Goal
@@ -30,7 +31,7 @@ _MOST_PRINTED_ELEMENTS = 24
 _MOST_PRINTED_ARRAYS = 4
 
 
-def right_answer(lead: Attempt) -> Point | None:
+def right_answer(lead: Attempt, text: str) -> Point | None:
     """To hold against what another compiler, or an interpreter, gives."""
     message = lead.message
     if not (message.says_wrong_answer or message.interprets) or not (lowering := lead.lowering):
@@ -39,6 +40,8 @@ def right_answer(lead: Attempt) -> Point | None:
     if not (reference := next((row for row in finding.stages if row.status == "reference"), None)):
         return None
     observed = observe(lowering, lowering.stages[reference.index], finding.inputs)
+    if not finding.inputs and (judged := which_is_right(text, observed)):
+        return Point(judged)
     before = dict(zip(finding.input_names, finding.inputs, strict=False))
     wanted = [
         (f"{name} afterwards" if name in before else name, array)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from irviz.answering.answer import FRONT_ENDS, MOST_NAMED, Answer, cut, quoted
 from irviz.answering.attempts import MOST_PROGRAMS, Attempt
 from irviz.answering.cutting_down import smaller_crash
+from irviz.answering.guessing import with_guessed_constants
 from irviz.answering.headlines import headline, idleness
 from irviz.answering.meanings import of_the_crash, of_the_error, quotation
 from irviz.answering.mismatches import mismatch
@@ -57,6 +58,8 @@ def _points(answer: Answer, status: Status) -> Iterator[Point | None]:
         yield from of_the_error(answer)
     elif not answer.is_whole:
         yield Point(made_by_a_pass(message, None))
+    if lead and lead.too_short:
+        yield Point(with_guessed_constants(lead))
     if message.crash:
         yield from map(Point, of_the_crash(answer, is_reproduced))
         yield smaller_crash(lead) if lead and is_reproduced else None
@@ -68,7 +71,7 @@ def _points(answer: Answer, status: Status) -> Iterator[Point | None]:
     yield from map(Point, () if is_a_mismatch else _changes_to_the_passes(answer, status))
     if status == "not reproduced" or (not lowering and not is_a_mismatch):
         yield from map(Point, _doubts(answer))
-        yield right_answer(lead) if lead and lowering else None
+        yield right_answer(lead, text) if lead and lowering else None
         yield None if _is_settled(answer) else what_to_bring(message, text, lead)
 
 
@@ -97,7 +100,7 @@ def _found(answer: Answer) -> str:
 def _ran(answer: Answer) -> str:
     lead, lowering = answer.lead, answer.lowering
     if not lead or not lowering:
-        return "Nothing was run."
+        return "It was not run as it stands." if lead and lead.too_short else "Nothing was run."
     if lowering.failure and lowering.failure.pass_name == "input":
         return f"Run: the verifier, on {lead.subject}."
     if lead.borrowed:
@@ -124,7 +127,7 @@ def _changes_to_the_passes(answer: Answer, status: Status) -> Iterator[str]:
     if borrowed.refused:
         yield f"Left out, since no pasted text may reach outside the compiler: {quoted(borrowed.refused)}."
     if borrowed.without_options:
-        yield f"Run without their options, which today's MLIR refuses: {quoted(borrowed.without_options)}."
+        yield f"Left out, since today's MLIR refuses such an option: {quoted(borrowed.without_options)}."
     if answer.lowering and (suspects := [each.name for each in answer.lowering.plan if each.name in borrowed.suspects]):
         is_idle = all(stage.name not in suspects for stage in answer.lowering.changed_stages)
         where = "changes nothing anywhere, so this run says little of it" if is_idle else "ran as soon as it had work"

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from irviz.errors import UsageError
@@ -10,6 +10,7 @@ from irviz.record.passes import Pass
 from irviz.sources.commands import is_driver
 
 NESTED = re.compile(r"([\w.]+)\((.*)\)", re.DOTALL)
+_OPTION = re.compile(r"""(?:"[^"]*"|'[^']*'|\{[^{}]*\}|\S)+""")
 _FLAG = re.compile(r"""\s*["']?-""")
 
 
@@ -52,6 +53,16 @@ def single_passes(pipeline: str) -> Iterator[Pass]:
             yield from (Pass(inner.name, f"{nested[1]}({inner.text})") for inner in single_passes(nested[2]))
         else:
             yield Pass(element.partition("{")[0], element)
+
+
+def options_of(single_pass: str) -> list[str]:
+    return _OPTION.findall(single_pass.partition("{")[2].rpartition("}")[0])
+
+
+def with_options(single_pass: str, options: Sequence[str]) -> str:
+    """In place of those that it has."""
+    head = single_pass.partition("{")[0].rstrip(")")
+    return head + f"{{{' '.join(options)}}}" * bool(options) + ")" * head.count("(")
 
 
 def _split(pipeline: str) -> list[str]:

@@ -42,6 +42,12 @@ _WRONG_ANSWER = re.compile(
     r"|(?:wrong|incorrect|bad) (?:code|transformation)\b"
     r"|changes the (?:result|output|answer|behaviou?r)\b(?! type)"
     r"|(?:incorrectly|wrongly) (?:replac|fold|remov|hoist|fus|lower|transform|convert|optimi|simplif|eliminat|unroll)"
+    r"|(?:results|outputs) (?:\w+ ){1,3}(?:inconsistent|different)"
+)
+_EXPECTED_AND_ACTUAL = re.compile(r"(?i)\b(expected|actual) (?:outputs?|results?|values?)\b")
+# Weaker words are enough beside a command that runs the program.
+_DISAGREES = re.compile(
+    r"(?i)\b(?:inconsisten|differ|mismatch|discrepan|instead of|should (?:be|print|give)|but g[eo]t)"
 )
 _OTHER_COMPILERS = {
     "IREE": re.compile(r"\biree[-.](?:compile|run|opt|hal|turbine)|\bIREE\b|(?<![\w/.-])[Ii]ree "),
@@ -138,7 +144,7 @@ def read_message(prose: str, comments: str, text: str) -> Message:
     commands = commands_in(prose)
     if reproducer := "mlir_reproducer" in text and _REPRODUCER.search(text):
         commands.insert(0, Command("mlir-opt", (f"--pass-pipeline={reproducer[1]}",)))
-    is_wrong = bool(_WRONG_ANSWER.search(words))
+    is_wrong = _says_wrong_answer(words)
     if not commands and (errors or crashes or is_wrong):
         commands = commands_in(re.sub(r"(?m)^\s*//(?: *RUN:)?", "", comments))
     return Message(
@@ -154,6 +160,13 @@ def read_message(prose: str, comments: str, text: str) -> Message:
         prose=words,
         pointing=read_pointing(text) if errors else Pointing(),
         targets=targets_in(words),
+    )
+
+
+def _says_wrong_answer(words: str) -> bool:
+    shows_both = len({word.lower() for word in _EXPECTED_AND_ACTUAL.findall(words)}) == 2
+    return bool(
+        _WRONG_ANSWER.search(words) or shows_both or (_RUNS_THE_PROGRAM.search(words) and _DISAGREES.search(words))
     )
 
 

@@ -32,7 +32,9 @@ _SAYS_NOTHING_ALONE = re.compile(r'\s*(?:%\S+ = )?"?([\w.]*(?:return|yield)|torc
 _MODULE_OR_SYMBOL = re.compile(
     r'\s*"?(?:(?:builtin\.)?module|[\w.]*func(?![\w.])|(?!(?:func\.)?call )[\w.]+ +(?:\w+ +)*@)'
 )
-_NAMED_ROUTE = re.compile(r"-> (TOSA|StableHLO) Backend IR failed|torch-backend-to-(tosa|stablehlo)-backend-pipeline")
+_NAMED_ROUTE = re.compile(
+    r"""(?i)(?:-> (?=\w+ Backend IR failed)|torch-backend-to-|output_type *= *["']|OutputType\.)(tosa|stablehlo)\b"""
+)
 
 
 @dataclass(frozen=True)
@@ -111,7 +113,7 @@ class Paste:
     def _route(self) -> str | None:
         """The backend that torch-mlir's message, a command or a sentence names."""
         if named := _NAMED_ROUTE.search(self.text):
-            return (named[1] or named[2]).lower()
+            return named[1].lower()
         names = [*re.findall(r"convert-torch-to-(\w+)", self.message.prose), *self.message.targets]
         return next((name for name in names[:1] if name in ("tosa", "stablehlo")), None)
 

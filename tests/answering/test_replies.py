@@ -263,3 +263,10 @@ def test_an_excerpt_is_not_called_undefined_for_want_of_the_ops_around_it():
 
 def test_word_that_a_pass_changes_the_result_never_gets_a_bare_agrees():
     assert said(f"`cse` changes the result of this.\n{fenced(SUM, 'mlir-opt --cse a.mlir')}")[1].startswith("Not repro")
+
+
+def test_only_the_option_that_is_refused_is_left_out():
+    command = "mlir-opt a.mlir --one-shot-bufferize='allow-return-allocs bufferize-function-boundaries'"
+    trace = irviz.lower(fenced(SUM, command))
+    assert "tensor<" not in trace.stages[-1].text
+    assert "such an option: `one-shot-bufferize{allow-return-allocs}`" in said(fenced(SUM, command))[1]

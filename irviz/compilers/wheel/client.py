@@ -8,7 +8,19 @@ from typing import Any
 from irviz.compilers.compiler import Compiler, Options
 from irviz.compilers.wheel.departures import departures
 from irviz.compilers.wheel.process import WorkerLost, borrow_worker
-from irviz.compilers.wheel.protocol import Done, Edit, Gap, Job, Left, Planned, Printed, Reprinted, Returned, Started
+from irviz.compilers.wheel.protocol import (
+    Done,
+    Edit,
+    Gap,
+    Job,
+    Left,
+    OperandNames,
+    Planned,
+    Printed,
+    Reprinted,
+    Returned,
+    Started,
+)
 from irviz.errors import SourceError
 from irviz.garbage import collecting_young_objects_only
 from irviz.progress import Progress
@@ -63,6 +75,10 @@ def read(source: Source, options: Options, *edits: Edit) -> Lowering:
     """A program as it stands, or with these edits. Only the passes that the options name are run."""
     source = imported(source)
     return _lowering(source, _job(source, replace(options, passes=options.passes or ()), as_given=True, edits=edits))
+
+
+def operand_names(torch_op: str) -> list[str]:
+    return _run(OperandNames(torch_op)).answer
 
 
 @cache
@@ -127,7 +143,7 @@ class _Heard:
         self.hear(Failed(lost.kind, self.plan[self.step - 1].name, message, op_ids, tuple(self.diagnostics)))
 
 
-def _run(job: Job | Importable, progress: Progress | None = None) -> _Heard:
+def _run(job: Job | Importable | OperandNames, progress: Progress | None = None) -> _Heard:
     heard, timeout = _Heard(), job.options.timeout if isinstance(job, Job) else HOUSEKEEPING_SECONDS
     try:
         with borrow_worker() as worker, collecting_young_objects_only():

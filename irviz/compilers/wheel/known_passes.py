@@ -65,7 +65,7 @@ class Borrowed:
     retired: tuple[tuple[str, str], ...] = ()
     """Each with what took its place."""
     without_options: tuple[str, ...] = ()
-    """The wheel does not take the options that they were given."""
+    """The options that the wheel does not take, each as in `cse{eagerly}`."""
     suspects: tuple[str, ...] = ()
     """By name, those that only a sentence adds to the command."""
 

@@ -124,7 +124,14 @@ class Timed:
     """Whether the stage was above LLVM."""
 
 
-Request = Job | Importable | TimeStage | TimeNumPy
+@dataclass(frozen=True)
+class OperandNames:
+    """Asks what a torch op's definition calls them."""
+
+    op_name: str
+
+
+Request = Job | Importable | OperandNames | TimeStage | TimeNumPy
 
 
 @dataclass(frozen=True)

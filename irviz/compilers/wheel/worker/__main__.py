@@ -10,9 +10,10 @@ import traceback
 from functools import partial
 from typing import BinaryIO
 
-from irviz.compilers.wheel.protocol import Done, Job, Request, TimeNumPy, TimeStage
+from irviz.compilers.wheel.protocol import Done, Job, OperandNames, Request, TimeNumPy, TimeStage
 from irviz.compilers.wheel.worker.context import MlirContext
 from irviz.compilers.wheel.worker.importing import import_program
+from irviz.compilers.wheel.worker.signatures import operand_names
 from irviz.compilers.wheel.worker.stepping import Send, run_job
 from irviz.errors import IrvizError
 
@@ -29,6 +30,8 @@ def _send(pickler: pickle.Pickler, channel: BinaryIO, event: object) -> None:
 def _answer(compiler: MlirContext, request: Request, send: Send) -> object:
     if isinstance(request, Job):
         return run_job(compiler, request, send)
+    if isinstance(request, OperandNames):
+        return operand_names(request.op_name)
     if isinstance(request, TimeStage | TimeNumPy):
         from irviz.compilers.wheel.worker.timing import time_numpy, time_stage
 

@@ -1,9 +1,12 @@
-"""Edits that change what the entry function takes and gives."""
+"""Edits that change what the entry function takes and gives, and what a torch op takes."""
 
+import inspect
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from torch_mlir import ir
+from torch_mlir.dialects import torch as torch_dialect
 
 from irviz.compilers.wheel.protocol import Rewire, ValueId
 from irviz.compilers.wheel.routes import source_dialect
@@ -50,8 +53,27 @@ def freeze(program: LiveModule, arrays: Mapping[int, np.ndarray]) -> None:
     _drop_arguments(program, list(arrays), names)
 
 
+def operand_names(op_name: str) -> list[str]:
+    for view in vars(torch_dialect).values():
+        if getattr(view, "OPERATION_NAME", None) == op_name:
+            parameters = inspect.signature(view.__init__).parameters.values()
+            return [each.name.rstrip("_") for each in parameters if "Value" in str(each.annotation)]
+    return []
+
+
+def _torch_constant(value: Any, type_: ir.Type) -> ir.Value:
+    if isinstance(value, list):
+        items = [_torch_constant(item, ir.Type.parse("!torch.int")) for item in value]
+        return ir.Operation.create("torch.prim.ListConstruct", [type_], items).result
+    spelled = f'"{value}"' if isinstance(value, str) else f"{value:.17e}" if isinstance(value, float) else str(value)
+    name = f"torch.constant.{str(type_).removeprefix('!torch.').lower()}"
+    return ir.Operation.create(name, [type_], attributes={"value": ir.Attribute.parse(spelled.lower())}).result
+
+
 def _constant(array: np.ndarray, like: ir.Value, dialect: str) -> ir.Value:
     type_ = type_of(like)
+    if type_.text.startswith("!torch.") and not isinstance(type_, ShapedType):
+        return _torch_constant(array.tolist(), like.type)
     own = [name for name in LITERALS if isinstance(type_, ShapedType) and name.startswith(f"{dialect}.")]
     label = own[0] if own else "arith.constant"
     attributes = {LITERALS[label]: constant_attribute(array, type_)}

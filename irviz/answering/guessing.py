@@ -1,0 +1,151 @@
+"""A torch op that was quoted without its constants, lowered with values that fit its types."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations, islice, permutations, product
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from irviz.answering.attempts import Attempt
+from irviz.answering.remedies import other_routes
+from irviz.compilers.compiler import Compiler, Options
+from irviz.compilers.wheel.client import operand_names, read, wheel_for, wheel_name
+from irviz.compilers.wheel.protocol import Freeze
+from irviz.errors import IrvizError
+from irviz.executor.dialects.torch.dtypes import CODES
+from irviz.executor.interpreter import Interpreter
+from irviz.explaining.case import sentences
+from irviz.explaining.excerpts import main_op
+from irviz.explaining.likeness import likeness
+from irviz.ir import Module, Op, ShapedType, Value
+from irviz.record.passes import Failed
+from irviz.record.source import Source
+from irviz.wording import count_of, listed
+
+Guess = dict[Value, Any]
+
+_MOST_ELEMENTS = 2**23
+_MOST_RUN = 400
+_MOST_LOWERED = 8
+_MOST_PERMUTATIONS = 120
+_DYNAMIC_SIZE = 8
+_USUAL: dict[str, list[Any]] = {"layout": [0], "memory_format": [0], "approximate": ["none", "tanh"]}
+_USUAL |= {"rounding_mode": ["floor", "trunc"], "reduce": ["sum", "prod", "amax"], "eps": [1e-5]}
+_BY_TYPE: dict[str, list[Any]] = {"!torch.bool": [False, True], "!torch.float": [0.5], "!torch.Device": ["cpu"]}
+
+
+def with_guessed_constants(lead: Attempt) -> str:
+    """What the compiler then does with it. Empty if no values fit, or if it only fails for other reasons."""
+    if not (lead.lowering and lead.compiler and (op := main_op(module := lead.lowering.input))):
+        return ""
+    if not op.name.startswith(("torch.aten.", "torch.prims.")) or not lead.message.errors:
+        return ""
+    arguments = lead.lowering.function.body.arguments
+    names = dict(zip(op.operands, operand_names(op.name), strict=False))
+    choices = {each: _choices(op, each, names.get(each, "")) for each in arguments if not _is_tensor(each)}
+    guesses = list(islice(_that_fit(module, arguments, choices), _MOST_LOWERED)) if choices else []
+    wholes = [_with_constants(lead.compiler, arguments, guess) for guess in guesses]
+    failures = list(map(_failure, wholes))
+    lowered = [guess for guess, failure in zip(guesses, failures, strict=True) if not failure]
+    refused = [(g, f) for g, f in zip(guesses, failures, strict=True) if f and likeness(lead.message, f) == "same"]
+
+    def spelled(guess: Guess, unlike: Guess) -> str:
+        return listed(f"`{names[value]}={given!r}`" for value, given in guess.items() if unlike.get(value) != given)
+
+    route = lead.compiler.options.via or "linalg"
+    tried = f"Tried here, with {wheel_name()} through {route}, and constants that irviz chose to fit the op's types:"
+    if lowered and refused:
+        guess, failure = refused[0]
+        nearest = min(lowered, key=lambda each: sum(each[value] != guess[value] for value in guess))
+        return (
+            f"{tried} it lowers with {spelled(nearest, {})}, but with {spelled(guess, nearest)} "
+            f"`{failure.pass_name}` gives your error. See whether yours are like that."
+        )
+    if lowered:
+        return (
+            f"{tried} it lowers with {spelled(lowered[0], {})}. So there is a pattern for this op and these types. "
+            "Either your compiler is older, or it is your constants that are refused, or one is not a constant."
+        )
+    if refused and len(refused) == len(guesses):
+        others = f", and with {count_of(len(refused) - 1, 'other choice')}" * (len(refused) > 1)
+        other = other_routes(wholes[0].lower(), wholes[0])
+        return sentences(
+            f"{tried} `{refused[0][1].pass_name}` gives your error with {spelled(guesses[0], {})}{others}. So the op "
+            "or its types are a likelier cause than your constants, and updating to that version may not help.",
+            other.words if other else "",
+        )
+    return ""
+
+
+def _is_tensor(value: Value) -> bool:
+    return isinstance(value.type, ShapedType)
+
+
+def _shape(value: Value) -> list[int]:
+    """A batch of one, and other dynamic sizes large enough for a window."""
+    sizes = enumerate(getattr(value.type, "shape", None) or ())
+    return [(_DYNAMIC_SIZE if axis else 1) if size is None else size for axis, size in sizes]
+
+
+def _choices(op: Op, setting: Value, name: str) -> list[Any]:
+    """The likeliest first. `name` is the one that the op's definition gives the operand."""
+    tensors = [_shape(operand) for operand in op.operands if _is_tensor(operand)] or [[]]
+    first, result, kind = tensors[0], op.results[0] if op.results else setting, setting.type.text
+    axes = range(len(first))
+    if not name or name in _USUAL or kind in _BY_TYPE:
+        return _USUAL.get(name) or _BY_TYPE.get(kind, []) * bool(name)
+    if kind == "!torch.int":
+        if name == "dtype":
+            return [CODES[dtype]] if (dtype := getattr(result.type, "dtype", None)) in CODES else []
+        if name == "groups" and all(len(shape) > 1 for shape in tensors[:2]) and tensors[1:]:
+            return list(dict.fromkeys([first[1] // max(tensors[1][1], 1), 1]))
+        return list(axes) if "dim" in name else list(dict.fromkeys([1, 0, 2, *_shape(result)]))
+    if kind != "!torch.list<int>":
+        return []
+    if "dim" in name:
+        some = (each for count in axes for each in combinations(reversed(axes), count + 1))
+        return [list(each) for each in islice(permutations(axes) if name == "dims" else some, _MOST_PERMUTATIONS)]
+    if name in ("size", "shape", "output_size", "normalized_shape"):
+        known = [-1 if size is None else size for size in getattr(result.type, "shape", None) or ()]
+        return [known, known[2:], known[-1:]]
+    sizes = (0, 1, 2, 3) if "pad" in name else (2, 3, 1) if name == "kernel_size" else (1, 2, 3)
+    return [[size] * max(len(first) - 2, 1) * (2 if name == "pad" else 1) for size in sizes]
+
+
+def _that_fit(module: Module, arguments: Sequence[Value], choices: dict[Value, list[Any]]) -> Iterator[Guess]:
+    """Those with which the op runs, and gives the shapes that it declares."""
+    tensors = {each: each.type for each in arguments if isinstance(each.type, ShapedType)}
+    if any(each.dtype is None or each.shape is None for each in tensors.values()):
+        return
+    elements = sum(prod(_shape(each)) for each in tensors)
+    if elements > _MOST_ELEMENTS:
+        return
+    ones = {value: np.ones(_shape(value), type_.dtype) for value, type_ in tensors.items()}
+    for guess in islice(_nearest_first(choices), min(_MOST_RUN, 4 * _MOST_ELEMENTS // max(elements, 1))):
+        try:
+            Interpreter(module).run(module.entry, [(ones | guess)[each] for each in arguments])
+        except IrvizError:
+            continue
+        yield guess
+
+
+def _nearest_first(choices: dict[Value, list[Any]]) -> Iterator[Guess]:
+    """By how many of their values are not the likeliest."""
+    for count in range(len(choices) + 1) if all(choices.values()) else ():
+        for varied in combinations(choices, count):
+            for values in product(*(some[1:] if each in varied else some[:1] for each, some in choices.items())):
+                yield dict(zip(choices, values, strict=True))
+
+
+def _with_constants(compiler: Compiler, arguments: Sequence[Value], guess: Guess) -> Compiler:
+    freezing = Freeze({arguments.index(value): np.asarray(given) for value, given in guess.items()})
+    whole = read(compiler.source, Options(), freezing).input.text
+    return wheel_for(Source(whole), compiler.options)
+
+
+def _failure(compiler: Compiler) -> Failed | None:
+    """One that comes after the torch ops have gone is no answer to an error about a torch op."""
+    lowering = compiler.lower()
+    is_past_torch = any(stage.valid and "torch" not in stage.module.dialects for stage in lowering.changed_stages)
+    return None if is_past_torch else lowering.failure

@@ -1,0 +1,65 @@
+"""Which of a text's outputs is right, when it shows the same program printing different numbers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from irviz.answering.answer import quoted
+from irviz.compilers.wheel.known_passes import borrow, name_of
+from irviz.executor.observations import Observed
+from irviz.sources.outputs import Output, outputs_in
+
+# MLIR's runner prints six digits.
+_PRINTED_RTOL = 2e-5
+
+
+def which_is_right(text: str, observed: Observed) -> str:
+    """For a program with no inputs. Empty unless one output is right and another wrong: else they may not be its."""
+    outputs = outputs_in(text)
+    for right in _as_printed(observed):
+        alike = [each for each in outputs if len(each.numbers) == len(right)]
+        matches = {each: np.isclose(each.numbers, right, _PRINTED_RTOL, 0, equal_nan=True) for each in alike}
+        good = next((each for each in alike if matches[each].all()), None)
+        wrong = next((each for each in alike if not matches[each].all()), None)
+        if good and wrong:
+            at = int(matches[wrong].argmin())
+            number = f"its number {at + 1}" if len(right) > 1 else "it"
+            return (
+                f"By the ops' specifications, your output at line {good.line} is right, and that at line {wrong.line} "
+                f"is wrong: {number} should be {good.spellings[at]} and is {wrong.spellings[at]}. "
+                f"{_suspects(_passes(good), _passes(wrong))}"
+            ).strip()
+    return ""
+
+
+def _as_printed(observed: Observed) -> list[np.ndarray]:
+    """What it prints, with and without the result that a runner prints after that."""
+
+    def numbers(kind: str) -> list[np.ndarray]:
+        found = zip(observed.values, observed.names, observed.origins, strict=True)
+        return [
+            array.ravel().astype(float)
+            for array, name, origin in found
+            if origin.kind == kind and "printed text" not in name and array.dtype.kind != "c"
+        ]
+
+    printed = numbers("print")
+    return [np.concatenate(each) for each in (printed + numbers("result"), printed) if each]
+
+
+def _passes(output: Output) -> list[str]:
+    borrowed = borrow(output.command.flags if output.command else ())
+    return [*map(name_of, borrowed.passes), *borrowed.unknown]
+
+
+def _suspects(right: Sequence[str], wrong: Sequence[str]) -> str:
+    if not right or not wrong:
+        return ""
+    if added := [name for name in wrong if name not in right]:
+        return f"Only the wrong run has {quoted(added)}: the fault is there, or in a later pass that meets its output."
+    if lacking := [name for name in right if name not in wrong]:
+        return (
+            f"Only the right run has {quoted(lacking)}. So the fault is likely in a pass that both runs have, and "
+            "which the right run never shows the op."
+        )
+    return ""

@@ -1,0 +1,57 @@
+"""A torch op that an error quotes without its constants is tried with values that fit."""
+
+import pytest
+
+from tests.answering.asking import found, said
+
+
+def refusal(name, operands, result):
+    values = ", ".join(f"%{at}" for at in range(len(operands)))
+    return (
+        f"error: failed to legalize operation 'torch.aten.{name}' that was explicitly marked illegal\n"
+        f'note: see current operation: %9 = "torch.aten.{name}"({values}) : ({", ".join(operands)}) -> {result}'
+    )
+
+
+def tensor(shape, dtype="f32"):
+    return f"!torch.vtensor<[{shape}],{dtype}>"
+
+
+LIST = "!torch.list<int>"
+
+
+def test_the_constant_that_gives_the_error_is_told_from_one_that_does_not():
+    bytes_ = tensor("4", "ui8")
+    words = said(refusal("div.Tensor_mode", [bytes_, bytes_, "!torch.str"], bytes_))[1]
+    assert "it lowers with `rounding_mode='trunc'`, but with `rounding_mode='floor'`" in words
+
+
+def test_the_constants_give_the_declared_shape():
+    text = refusal("permute", [tensor("2,3,5"), LIST], tensor("5,2,3"))
+    assert "through linalg" in (words := said(text)[1]) and "it lowers with `dims=[2, 0, 1]`" in words
+    assert found(text)["outcome"] == "incomplete"
+
+
+@pytest.mark.parametrize(
+    ("words", "route"),
+    [
+        ("Lowering Torch Backend IR -> StableHLO Backend IR failed", "stablehlo"),
+        ('I called compile(net, x, output_type="tosa").', "tosa"),
+        ("With OutputType.TOSA:", "tosa"),
+    ],
+)
+def test_the_route_is_the_texts(words, route):
+    text = refusal("sort", [tensor("4,6"), "!torch.int", "!torch.bool"], f"({tensor('4,6')}, {tensor('4,6', 'si64')})")
+    reply = said(f"{words}\n{text.replace('%9', '%9:2')}")[1]
+    assert f"through {route}" in reply and "it lowers with `dim=0`" in reply
+
+
+def test_another_route_is_tried_if_every_choice_is_refused():
+    text = refusal("cumprod", [tensor("4,6"), "!torch.int", "!torch.none"], tensor("4,6"))
+    reply = said(f"Lowering Torch Backend IR -> TOSA Backend IR failed\n{text}")[1]
+    assert "gives your error with `dim=0`" in reply and "the route through linalg alone lowers it" in reply
+
+
+def test_nothing_is_claimed_if_no_constants_fit():
+    words = said(refusal("permute", [tensor("2,3,5"), LIST], tensor("7,2,3")))[1]
+    assert "too short to run" in words and "Tried here" not in words

@@ -1,0 +1,35 @@
+"""Of two outputs that a report shows, irviz says which is right."""
+
+import pytest
+
+from tests.answering.asking import fenced, said
+
+PRINTS = """func.func @main() {
+  %a = arith.constant dense<[-7, 7]> : vector<2xi32>
+  %b = arith.constant dense<2> : vector<2xi32>
+  %q = arith.floordivsi %a, %b : vector<2xi32>
+  vector.print %q : vector<2xi32>
+  return
+}"""
+PLAIN = "mlir-opt a.mlir --cse | mlir-runner -e main"
+FOLDED = "mlir-opt a.mlir --canonicalize --cse | mlir-runner -e main"
+
+
+def report(first, second):
+    return "The results are inconsistent.\n" + fenced(PRINTS, PLAIN, first, FOLDED, second)
+
+
+def test_the_wrong_run_has_a_pass_of_its_own():
+    words = said(report("( -4, 3 )", "( -3, 3 )"))[1]
+    assert "its number 1 should be -4 and is -3. Only the wrong run has `canonicalize`" in words
+
+
+def test_the_run_with_more_passes_may_be_the_right_one():
+    words = said(report("( -4, 4 )", "( -4, 3 )"))[1]
+    assert "its number 2 should be 3 and is 4. Only the right run has `canonicalize`" in words
+
+
+@pytest.mark.parametrize("outputs", [("( 1, 2 )", "( 3, 4 )"), ("( -4, 3 )", "( -4, 3, 0 )")])
+def test_numbers_that_may_be_another_programs_are_not_judged(outputs):
+    words = said(report(*outputs))[1]
+    assert "is wrong" not in words and "[-4, 3]" in words
