@@ -129,6 +129,7 @@ def unread_cell(stages: Stages, old: Cell, reads: Reads, maker: Op) -> Blame | N
         wanted = f"{event.op.label} uses {cell_text(side, Cell(operand, needed))}"
         for at, reader in list(read.items())[:_MOST_CELLS_TRIED]:
             if not side.depends_on(old, operand, np.array([flat[at]])):
-                return Blame(reader, f"{reader.label} read {cell_text(side, Cell(operand, at))}, but {wanted}")
+                words = f"{reader.label} read {cell_text(side, Cell(operand, at))}, but {wanted}"
+                return Blame(reader, words, is_final=is_structured(reader))  # its own map chose the cell
         return Blame(maker, f"{wanted}, which {maker.label} never reads for this element")
     return None
