@@ -20,16 +20,17 @@ class Elements:
 
     type: ShapedType
     data: np.ndarray | None
-    """One element if all are alike. None if they are elided or sparse, or NumPy has no dtype for them."""
+    """One element if all are alike. None if they are elided or cannot be read."""
     is_elided: bool = False
     """Whether the text leaves the values out. `array` then makes some up."""
+    obstacle: str = "have a type that NumPy cannot hold"
+    """Why there is no `data`, if they are not elided. It completes `the values`."""
 
     @property
     def array(self) -> np.ndarray:
         """The values, read-only and in the constant's shape."""
         if self.data is None and not self.is_elided:
-            reason = "are sparse" if self.type.dtype else "have a type that NumPy cannot hold"
-            raise CannotRun(f"the values of a {self.type} constant {reason}")
+            raise CannotRun(f"the values of a {self.type} constant {self.obstacle}")
         return np.broadcast_to(self._made_up if self.data is None else self.data, self.type.shape)  # type: ignore[arg-type]
 
     @property

@@ -252,7 +252,7 @@ def modernise(text: str) -> str:
 
 def respell(text: str) -> str:
     """The part of `modernise` that adds no op."""
-    text = with_opaque_pointers(in_generic_form(without_locations(text)))
+    text = with_opaque_pointers(in_generic_form(without_locations(_with_whole_resources(text))))
     for sign, pattern, replacement in _RULES:
         if sign in text:
             text = rewrite(pattern, replacement, text)
@@ -261,6 +261,17 @@ def respell(text: str) -> str:
     for pattern, rewritten in _TOSA_ATTRIBUTES if "tosa." in text else ():
         text = rewrite_in("tosa", pattern, rewritten, text)
     return text
+
+
+def _with_whole_resources(text: str) -> str:
+    """People cut weights short as they paste them. Those then count as left out."""
+    code, _, rest = text.partition("{-#")
+    section, end, after = rest.partition("#-}")
+    if "dialect_resources" not in section or (end and "..." not in section):
+        return text
+    whole = ", ".join(re.findall(r'(?<![\w.$-])[\w.$-]++: *"0x[\dA-Fa-f]++"', section))
+    lines = "\n" * section.count("\n")
+    return f"{code}{{-# dialect_resources: {{ builtin: {{ {whole} }} }} {lines}#-}}{after}"
 
 
 def without_locations(text: str) -> str:

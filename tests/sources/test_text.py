@@ -269,3 +269,38 @@ def test_an_old_spelling_is_changed_only_in_its_own_dialect():
     }}"""
     stage = irviz.lower(text, passes=[]).stages[0]
     assert stage.valid and stage.text.count(FOREIGN_ATTRIBUTE) == 2
+
+
+@pytest.mark.parametrize("name", ["__elided__", "_weights"])
+def test_an_onnx_constant_may_have_lost_its_resource(name):
+    type_ = "!torch.vtensor<[4],f32>"
+    verdict = irviz.lower(
+        f"""func.func @f(%x: {type_}) -> {type_} attributes {{torch.onnx_meta.opset_version = 17 : si64}} {{
+          %w = torch.operator "onnx.Constant"() {{torch.onnx.value = dense_resource<{name}> : tensor<4xf32>}}
+            : () -> {type_}
+          %r = torch.operator "onnx.Mul"(%x, %w) : ({type_}, {type_}) -> {type_}
+          return %r : {type_}
+        }}"""
+    ).check()
+    assert verdict.outcome == "agrees" and "irviz made them up" in verdict.explanation
+
+
+def two_weights(rest):
+    adding = """func.func @f() -> (tensor<2xf32>, tensor<4xf32>) {
+      %a = arith.constant dense_resource<a.0> : tensor<2xf32>
+      %b = arith.constant dense_resource<b.0> : tensor<4xf32>
+      return %a, %b : tensor<2xf32>, tensor<4xf32>
+    }"""
+    return f'{adding}\n{{-#\n  dialect_resources: {{\n    builtin: {{\n a.0: "0x040000000000803F00000040",\n{rest}'
+
+
+@pytest.mark.parametrize("rest", ['b.0: "0x04000000A1B..."\n }\n }\n#-}', 'b.0: "0x04000000A1B', "...\n}}\n#-}", ""])
+def test_weights_that_were_cut_short_are_made_up_and_the_others_kept(rest):
+    verdict = irviz.lower(two_weights(rest)).check()
+    assert verdict.outcome == "agrees" and "values of 1 constant" in verdict.explanation
+    assert verdict.expected[0].tolist() == [1, 2]
+
+
+def test_a_resource_of_the_wrong_length_is_not_made_up():
+    verdict = irviz.lower(two_weights('b.0: "0x040000000000803F" } } #-}')).check()
+    assert verdict.outcome == "incomplete" and "take 16 bytes, but its resource has 4" in verdict.explanation

@@ -181,8 +181,11 @@ def convert_attribute(attribute: ir.Attribute) -> Any:
     if is_tensor_constant(attribute):
         type_ = convert_type(attribute.type)
         assert isinstance(type_, data.ShapedType)
-        values = _values(attribute, type_)
-        return data.Elements(type_, values, values is None and type_.dtype is not None and _is_resource(attribute))
+        if type_.dtype is None or 0 in attribute.type.shape:
+            return data.Elements(type_, None if type_.dtype is None else np.zeros(attribute.type.shape, type_.dtype))
+        if _is_resource(attribute):
+            return _resource(attribute, type_, type_.dtype)
+        return data.Elements(type_, _values(attribute, type_, type_.dtype))
     if isinstance(attribute, _DENSE_ARRAYS):
         return tuple(attribute)
     for struct in _STABLEHLO_STRUCTS:
@@ -191,7 +194,7 @@ def convert_attribute(attribute: ir.Attribute) -> Any:
             return {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}
     text = str(attribute)
     if text.startswith("sparse<") and isinstance(type_ := convert_type(attribute.type), data.ShapedType):
-        return data.Elements(type_, None)
+        return data.Elements(type_, None, obstacle="are sparse")
     if (number := _COMPLEX_NUMBER.match(text)) and number["part"] in DTYPES:
         return complex(*map(float, _floats(number["parts"], DTYPES[number["part"]])))
     return enum[1] if (enum := _ENUM.fullmatch(text)) else text
@@ -238,17 +241,22 @@ def _integer_set(attribute: ir.IntegerSetAttr) -> data.IntegerSet:
     return data.IntegerSet(as_map.dim_count, as_map.symbol_count, zero, non_negative)
 
 
-def _values(attribute: ir.Attribute, type_: data.ShapedType) -> np.ndarray | None:
-    dtype, shape = type_.dtype, attribute.type.shape
-    if dtype is None:
-        return None
-    if 0 in shape:
-        return np.zeros(shape, dtype)
+def _resource(attribute: ir.Attribute, type_: data.ShapedType, dtype: np.dtype) -> data.Elements:
+    """Values are made up only where a pass has none to fold either."""
+    blob, shape = blob_of(attribute), attribute.type.shape
+    if not blob:
+        return data.Elements(type_, None, is_elided=True)
     if small_width(type_):
-        return None if _is_resource(attribute) else _small_integers(attribute, type_)
-    if _is_resource(attribute):
-        blob = blob_of(attribute)
-        return np.frombuffer(blob, dtype).reshape(shape) if blob and len(blob) == prod(shape) * dtype.itemsize else None
+        return data.Elements(type_, None, obstacle="are in a resource, whose packing of such integers is not specified")
+    if len(blob) != (needed := prod(shape) * dtype.itemsize):
+        return data.Elements(type_, None, obstacle=f"take {needed:,} bytes, but its resource has {len(blob):,}")
+    return data.Elements(type_, np.frombuffer(blob, dtype).reshape(shape))
+
+
+def _values(attribute: ir.Attribute, type_: data.ShapedType, dtype: np.dtype) -> np.ndarray:
+    shape = attribute.type.shape
+    if small_width(type_):
+        return _small_integers(attribute, type_)
     if dtype.isbuiltin == 1 and not is_complex(dtype):
         if attribute.is_splat:
             scalar = ir.RankedTensorType.get([], attribute.type.element_type)

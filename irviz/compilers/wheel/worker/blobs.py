@@ -23,7 +23,7 @@ def blob_of(resource: ir.Attribute) -> bytes:
             _skip_padding(bytecode, _read_number(bytecode))
         if header[0] & ~_IS_ALIGNED == _RESOURCE_SECTION and length:
             alignment, size = _read_number(bytecode), _read_number(bytecode)
-            _skip_padding(bytecode, alignment)
+            _skip_padding(bytecode, alignment or 1)  # torch-mlir stands in for a lost blob with one of alignment 0
             return bytecode.read(size)
         bytecode.seek(length, io.SEEK_CUR)
     return b""
