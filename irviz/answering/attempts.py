@@ -137,7 +137,7 @@ class Attempter:
         mentioned = tuple(flag for flag in message.loose_flags if is_known(_name(flag)))
         suspects: tuple[str, ...] = ()
         if not message.commands:
-            is_blamed = message.crash or message.says_wrong_answer
+            is_blamed = message.crash or message.says_wrong_answer or message.hangs
             bare = (
                 f"--{word}"
                 for word in re.findall(r"(?<![\w-])[a-z]++(?:-\w++)+", message.prose)
@@ -214,7 +214,8 @@ class Attempter:
         if borrowed and (moved := nested(borrowed, lowering.failure, message)):
             return self._attempt(program, entry, moved)
         # An older MLIR left fewer casts, and with these a report of a wrong answer or a crash would lose its subject.
-        if options.passes is not None and not (borrowed and (message.says_wrong_answer or message.crash)):
+        is_of_more = message.says_wrong_answer or message.crash or message.hangs
+        if options.passes is not None and not (borrowed and is_of_more):
             said = " ".join(message.errors)
             were_refused = program.is_whole and any(name in said for name in PLACEHOLDER_CASTS)
             lowering = with_casts_as_failure(lowering, were_refused)

@@ -10,9 +10,10 @@ from irviz.answering.replies import reply_to
 from irviz.checking.running import check
 from irviz.compilers.compiler import Compiler
 from irviz.compilers.texts import lowering_of_texts
+from irviz.compilers.wheel.client import wheel_name
 from irviz.errors import IrvizError, SeveralFunctions
 from irviz.record.lowering import Lowering
-from irviz.record.reply import NothingToRun, Remedy, Reply
+from irviz.record.reply import NothingToRun, Point, Remedy, Reply
 from irviz.sources.text import Program
 
 _MOST_EXCERPTS = 6
@@ -124,7 +125,14 @@ def _versions(answer: Answer) -> Lowering | None:
         f"The text has {len(versions)} versions of @{original.input.entry}, so they were run on the same inputs and "
         f"compared. {'' if compared.failure else 'Each verifies. '}The first is the reference."
     )
-    return replace(compared, reply=Reply("no error", headline))
+    return replace(compared, reply=Reply("no error", headline, _of_their_passes(first, answer)))
+
+
+def _of_their_passes(first: Attempt, answer: Answer) -> tuple[Point, ...]:
+    """A later version is often what the text's passes made of the first."""
+    if not replace(answer, lead=first).ran_their_passes or first.finding.outcome != "agrees":
+        return ()
+    return (Point(f"Apart from that, {wheel_name()} ran the text's passes on the first, and they keep its answer."),)
 
 
 def _has_a_fault(attempt: Attempt) -> bool:

@@ -107,7 +107,7 @@ def _headline(lead: Attempt, lowering: Lowering, name: str) -> tuple[Status, str
 
 
 def _fault(message: Message) -> str:
-    return "crash" if message.crash else "error" if message.errors else "wrong answer"
+    return "crash" if message.crash else "error" if message.errors else "hang" if message.hangs else "wrong answer"
 
 
 def _of_the_functions(lowering: Lowering, count: int) -> str:

@@ -9,6 +9,7 @@ from irviz.answering.remedies import idle_conversion, short_of
 from irviz.compilers.wheel.lowerers import LLVM, Goal, is_on_tensors
 from irviz.errors import NoFunction
 from irviz.explaining.case import sentences
+from irviz.explaining.origins import idle_passes
 from irviz.ir import Op
 from irviz.ir.traits.structure import PLACEHOLDER_CASTS, TERMINATORS
 from irviz.record.lowering import Lowering
@@ -73,6 +74,8 @@ def _how(lead: Attempt) -> str:
         return f"the answer goes wrong here too, at `{lead.finding.culprit}`."
     if failure.pass_name == "input":
         return f"{lead.subject} does not verify here either, with the same message."
+    if failure.kind == "timeout":
+        return f"`{failure.pass_name}` did not finish here either, on {lead.subject}, in the time that it was given."
     did = {"crash": "crashes", "leftover": "leaves casts behind"}.get(failure.kind, "gives your error")
     return f"`{failure.pass_name}` {did} here too, on {lead.subject}."
 
@@ -101,7 +104,8 @@ def _why_not(answer: Answer) -> str:
         return sentences(answer.not_run, _of_the_answer(lead, starts_a_sentence=bool(answer.not_run)))
     unquoted = "" if message.reports_a_fault else "The text says that something fails, but quotes no message."
     passes = "the text's passes" if lead.borrowed and not answer.not_run else "the passes that irviz ran"
-    fine = f"{'crashes' if message.crash else 'fails'} here, with {passes} on {lead.subject}."
+    does = "crashes" if message.crash else "hangs" if message.hangs else "fails"
+    fine = f"{does} here, with {passes} on {lead.subject}."
     return sentences(answer.not_run, f"{'Nothing' if answer.not_run else 'nothing'} {fine}", unquoted)
 
 
@@ -150,7 +154,10 @@ def _without_a_fault(answer: Answer) -> str:
         return f"{count} programs are in this text. What follows is about @{lowering.input.entry}, {which}."
     if answer.attempter.pipelines and answer.not_run:
         return answer.not_run
-    return "The passes are those that the text names." if lead and lead.borrowed else ""
+    if not (lead and lead.borrowed):
+        return ""
+    idle = idle_passes(lowering) if lowering and lowering.plan and not lowering.failure else ""
+    return sentences("The passes are those that the text names.", idle)
 
 
 def idleness(lowering: Lowering) -> str:

@@ -64,6 +64,17 @@ def of_the_crash(answer: Answer, is_reproduced: bool) -> Iterator[str]:
         yield _ONLY_ERRORS
 
 
+def of_the_hang(message: Message) -> str:
+    """For one that does not happen here."""
+    running = "Run the passes alone first, to see whether they hang or the compiled program does."
+    return sentences(
+        running * message.runs_the_program,
+        "A pass that hangs on a small program most often has two patterns that undo each other, or one that reports "
+        "success and changes nothing. On a large program it may only be slow. With `--mlir-print-ir-before-all "
+        "--mlir-disable-threading`, the last dump names the pass that is running, and holds its input.",
+    )
+
+
 def _explained(message: Message, text: str) -> list[str]:
     meaning = meaning_of(message, text)
     return [each for each in message.errors if meaning_of(replace(message, errors=(each,)), text) == meaning]

@@ -124,7 +124,7 @@ def what_to_bring(message: Message, text: str, lead: Attempt | None) -> Point:
         command_line = shlex.join(words)
     else:
         command_line = _DRIVERS.get(message.other_compiler, "YOUR-COMMAND")
-    if not has_program and not message.other_compiler and not message.crash:
+    if not has_program and not (message.other_compiler or message.crash or message.hangs):
         return Point(
             "Next, paste the whole function too, with your command. This prints it as it is when the pass fails:",
             f"{command_line} --mlir-print-ir-after-failure --mlir-print-ir-module-scope --mlir-disable-threading",

@@ -7,10 +7,11 @@ from irviz.answering.attempts import MOST_PROGRAMS, Attempt
 from irviz.answering.cutting_down import smaller_crash
 from irviz.answering.guessing import with_guessed_constants
 from irviz.answering.headlines import headline, idleness
-from irviz.answering.meanings import of_the_crash, of_the_error, quotation
+from irviz.answering.meanings import of_the_crash, of_the_error, of_the_hang, quotation
 from irviz.answering.mismatches import mismatch
 from irviz.answering.next_steps import passes_for_the_dialect, passes_toward, right_answer, what_to_bring
 from irviz.answering.remedies import short_of
+from irviz.checking.weights import elided_constants
 from irviz.compilers.wheel.client import wheel_name
 from irviz.compilers.wheel.known_passes import name_of
 from irviz.compilers.wheel.lowerers import LLVM
@@ -26,6 +27,10 @@ from irviz.wording import count_of, listed
 _NO_ASSERTIONS = (
     "Either the crash has been fixed, or it was an assertion: irviz's compiler is built without those, so a pass that "
     "would trip one may go on here."
+)
+_NO_VALUES = (
+    "Some constants have no values in this text, and a pass that reads them may do otherwise with yours. If your own "
+    "file lacks them too, that may be the cause: a `dense_resource` needs its `{-# ... #-}` section at the file's end."
 )
 _BESIDE = "The verdict below is about running the program on made-up inputs, and may have nothing to do with this."
 _MAY_BE_WHY = (
@@ -63,6 +68,8 @@ def _points(answer: Answer, status: Status) -> Iterator[Point | None]:
     if message.crash:
         yield from map(Point, of_the_crash(answer, is_reproduced))
         yield smaller_crash(lead) if lead and is_reproduced else None
+    if message.hangs and not is_reproduced:
+        yield Point(of_the_hang(message))
     if answer.remedy and lowering and not lowering.failure:
         yield Point(f"Here {idleness(lowering)}") if status == "not reproduced" and not answer.goal else None
         yield answer.remedy
@@ -89,6 +96,7 @@ def _found(answer: Answer) -> str:
     found = [
         count_of(len(message.errors), "error") if message.errors else "",
         "a crash" if message.crash else "",
+        "word of a hang" if message.hangs else "",
         "word of a wrong answer" if message.says_wrong_answer else "",
         count_of(len(answer.attempts), "program") if answer.attempts else "",
         "an excerpt of IR" if answer.excerpt else "",
@@ -158,6 +166,8 @@ def _doubts(answer: Answer) -> Iterator[str]:
     is_of_compiling = (message.crash or message.errors) and not (message.may_crash_running or message.interprets)
     if is_of_compiling and _has_a_meaning(answer) and lead.finding.outcome not in ("agrees", "incomplete"):
         yield _MAY_BE_WHY if message.crash and answer.is_whole and lead.finding.outcome == "undefined" else _BESIDE
+    if answer.is_whole and elided_constants(lowering.input):
+        yield _NO_VALUES
     today = idle_passes(lowering) if answer.ran_their_passes and lowering.plan and answer.is_whole else ""
     yield sentences(today, _why_it_differs(answer, lowering))
 
@@ -184,7 +194,9 @@ def _why_it_differs(answer: Answer, lowering: Lowering) -> str:
         return "That may have been fixed since your version, or depend on ops and constants that were not pasted."
     if not lead or not lead.borrowed or answer.not_run:
         return ""
-    if message.errors:
+    if message.hangs and message.runs_the_program:
+        return ""
+    if message.errors or message.hangs:
         return f"{ours}. If yours is older, this has likely been fixed since, so update it first."
     may_be_fixed = f"{ours}, and may have a fix that yours lacks. `irviz compare` checks your own output."
     return may_be_fixed * (lead.finding.outcome == "agrees")

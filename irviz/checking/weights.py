@@ -18,7 +18,7 @@ _KEEP_THE_ORDER = CASTS | RESHAPES | REGROUP_AXES
 def with_made_up_weights(lowering: Lowering, finding: Finding) -> Finding:
     ran = [lowering.stages[row.index] for row in finding.stages if row.changed and row.results is not None]
     stopped = [] if finding.faulty_op is None else [lowering.stages[finding.culprit_index or 0]]
-    weights = next(filter(None, (_elided(stage.module) for stage in (*ran, *stopped))), None)
+    weights = next(filter(None, (elided_constants(stage.module) for stage in (*ran, *stopped))), None)
     if not weights:
         return finding
     if doubt := _doubt(lowering, finding, weights):
@@ -55,12 +55,12 @@ def _held(op: Op) -> list[Elements]:
     return [each for each in op.attributes.values() if isinstance(each, Elements) and each.is_elided]
 
 
-def _elided(module: Module) -> list[Elements]:
+def elided_constants(module: Module) -> list[Elements]:
     return [each for op in module.ops for each in _held(op)] if module.elided else []
 
 
 def _kinds(module: Module) -> Counter[object]:
-    return Counter(each.likeness for each in _elided(module))
+    return Counter(each.likeness for each in elided_constants(module))
 
 
 def _foldable(module: Module) -> int:

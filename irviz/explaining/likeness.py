@@ -15,7 +15,7 @@ _SHORTEST_PREFIX = 30
 
 def likeness(message: Message, failure: Failed) -> Likeness:
     ours = [*failure.message.splitlines(), *(each.message for each in failure.diagnostics if each.severity == "error")]
-    if message.crash and failure.kind == "crash":
+    if (message.crash and failure.kind == "crash") or (message.hangs and failure.kind == "timeout"):
         return "same"
     if shares_a_reason(message, failure):
         return "same"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 _ASSERTIONS = (
-    re.compile(r"Assertion [`'\"](?P<condition>.*?)['\"`] failed"),
+    re.compile(r"[Aa]ssertion [`'\"](?P<condition>.*?)['\"`] failed"),
     re.compile(r"Assertion failed: (?:\((?P<condition>.*)\), function|(?P<bare>.*?)(?:, file |$))", re.MULTILINE),
     re.compile(r"(?i)assertion fail\w+:? +[`\"](?P<condition>.*)['\"`]"),
 )

@@ -29,8 +29,14 @@ _CRASH = re.compile(
 _SAYS_IT_CRASHES = re.compile(
     r"(?i)\b(?:crash(?:es|ed|ing)?|segfaults?|segmentation fault|assertion (?:error|fail\w+))\b"
 )
+# People are stuck too, so that word counts only in the third person.
+_SAYS_IT_HANGS = re.compile(
+    r"(?i)(?<![\w.-])(?:hangs|hanging|hung|(?:a|will|to) hang|(?:takes?|runs?|loops?) forever|(?:infinite|endless) loop"
+    r"|(?:never|(?:does|did|will) ?(?:not|n't)) (?:finish|terminat)\w*"
+    r"|(?:is|gets|keeps getting|(?:it|pass|program|compil\w+|opt`?) (?:was|got)) stuck)(?![\w-])"
+)
 _COMPLAINT = re.compile(
-    r"(?i)(?<![\w.-])(?:errors?|fail(?:s|ed|ing|ure)?|rejects?|refuses?|invalid|illegal|bug|broken|hangs?|throws?"
+    r"(?i)(?<![\w.-])(?:errors?|fail(?:s|ed|ing|ure)?|rejects?|refuses?|invalid|illegal|bug|broken|hang|throws?"
     r"|(?:does|did|will|can|could)(?: ?not|n?'t) (?:seem to )?(?:work|compile|lower|convert|accept)"
     r"|(?:un|not )able to)(?![\w-]|\.\w)"
 )
@@ -84,6 +90,7 @@ class Message:
     crash: str = ""
     """The most telling line of one."""
     says_wrong_answer: bool = False
+    hangs: bool = False
     complains: bool = False
     """Whether its sentences say that something fails, quoted or not."""
     commands: tuple[Command, ...] = ()
@@ -100,7 +107,7 @@ class Message:
 
     @property
     def reports_a_fault(self) -> bool:
-        return bool(self.errors or self.crash or self.says_wrong_answer)
+        return bool(self.errors or self.crash or self.says_wrong_answer or self.hangs)
 
     @property
     def interprets(self) -> bool:
@@ -116,8 +123,12 @@ class Message:
     @property
     def may_crash_running(self) -> bool:
         """Whether its crash may be that of the compiled program, and not of the compiler."""
-        runs = _RUNS_THE_PROGRAM.search(self.prose)
-        return bool(self.crash and runs and not re.search(r"Assertion|UNREACHABLE|runOnOperation", self.prose))
+        is_the_compilers = re.search(r"Assertion|UNREACHABLE|runOnOperation", self.prose)
+        return bool(self.crash and self.runs_the_program and not is_the_compilers)
+
+    @property
+    def runs_the_program(self) -> bool:
+        return bool(_RUNS_THE_PROGRAM.search(self.prose))
 
     @property
     def wants_llvm_ir(self) -> bool:
@@ -151,6 +162,7 @@ def read_message(prose: str, comments: str, text: str) -> Message:
         errors=tuple(errors),
         crash=min(crashes, key=lambda line: not line.startswith(("Assertion", "UNREACHABLE")), default=""),
         says_wrong_answer=is_wrong and not errors and not _CRASH.search(words),
+        hangs=not (errors or crashes or is_wrong) and bool(_SAYS_IT_HANGS.search(words)),
         complains=bool(_COMPLAINT.search(words)),
         commands=tuple(commands),
         loose_flags=tuple(flags_in_prose(words)),

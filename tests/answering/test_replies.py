@@ -10,6 +10,7 @@ import irviz
 from irviz import course
 from irviz.errors import SourceError
 from tests.answering.asking import POOL, SUM, fenced, found, said, scalar
+from tests.compilers.test_process import HANGS
 
 REFUSED_POOL = "a.mlir:2:8: error: failed to legalize operation 'tosa.max_pool2d' that was explicitly marked illegal"
 POOLING = "mlir-opt a.mlir --pass-pipeline='builtin.module(func.func(tosa-to-linalg))' --mlir-timing"
@@ -270,3 +271,33 @@ def test_only_the_option_that_is_refused_is_left_out():
     trace = irviz.lower(fenced(SUM, command))
     assert "tensor<" not in trace.stages[-1].text
     assert "such an option: `one-shot-bufferize{allow-return-allocs}`" in said(fenced(SUM, command))[1]
+
+
+@pytest.mark.parametrize("words", ["hangs", "never finishes", "doesn't terminate", "takes forever", "gets stuck"])
+def test_a_hang_that_does_not_happen_here_says_so(words):
+    reply = said(f"`mlir-opt --canonicalize a.mlir` {words}.\n{fenced(SUM)}")[1]
+    assert reply.startswith("Not reproduced: nothing hangs here") and "the last dump names the pass" in reply
+
+
+def test_a_person_who_is_stuck_reports_no_hang():
+    assert "hang" not in said(f"I got stuck with `mlir-opt --cse a.mlir`.\n{fenced(SUM)}")[1].replace("chang", "")
+
+
+def test_a_hang_is_reproduced():
+    reply = found(f"My compiler hangs on this.\n{fenced(HANGS)}", "--timeout", "1")["reply"]
+    assert reply["status"] == "reproduced" and "`torch-decompose-complex-ops` did not finish" in reply["headline"]
+
+
+def test_passes_that_change_nothing_are_said_to():
+    assert "`cse` leaves the program exactly as it is" in said(fenced(SUM, "mlir-opt --cse a.mlir"))[1]
+
+
+def test_the_texts_passes_are_run_beside_its_own_output():
+    reply = said(fenced(scalar("f"), "mlir-opt --canonicalize a.mlir", scalar("f", "subi")))[1]
+    assert "ran the text's passes on the first, and they keep its answer" in reply and "differs:" in reply
+
+
+def test_an_error_may_come_of_constants_that_the_text_leaves_out():
+    constant = "%w = arith.constant dense_resource<w> : tensor<3xf32>"
+    text = fenced(SUM.replace("  %r", f"  {constant}\n  %r", 1), "mlir-opt --cse a.mlir", "error: it broke")
+    assert "Some constants have no values in this text" in said(text)[1]
