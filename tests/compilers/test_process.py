@@ -159,3 +159,14 @@ def test_a_thousand_calls_leak_nothing():
     assert held()[:2] == (1, files)
     assert held()[2] < memory + 20 * 2**20
     assert workers() != first_worker  # what MLIR's context never frees went with it
+
+
+def test_a_compiler_that_prints_without_end_is_stopped():
+    @irviz.pattern("stablehlo.convert")
+    def babbler(op, rewriter):
+        while True:
+            os.write(2, b"the same again\n" * 1000)
+
+    failure = irviz.lower(CONVERT, passes=[babbler], timeout=60).failure
+    assert failure.kind == "crash" and failure.message.endswith("64 MiB: the same again")
+    assert irviz.lower(CONVERT).failure is None

@@ -24,6 +24,7 @@ from irviz.errors import FROM_OUTSIDE, CompilerKilled
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "OMP", "MKL")}
 _POLL_SECONDS = 0.05
 _LOG_TAIL_BYTES = 2000
+_MOST_PRINTED_BYTES = 64 * 2**20
 
 # An MLIR context never frees a type or a constant, so a worker is replaced once it has seen this much.
 _RETIRE_AFTER_JOBS = 500
@@ -42,6 +43,7 @@ class Worker:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the worker)
         self._jobs = 0
         self._bytes = 0
+        self._printed_before_job = 0
         started: Future[subprocess.Popen[bytes]] = Future()
         self._reader = threading.Thread(target=self._serve, args=(started,), name="irviz-compiler", daemon=True)
         self._reader.start()
@@ -82,6 +84,7 @@ class Worker:
 
     def submit(self, job: Request) -> None:
         self._jobs += 1
+        self._printed_before_job = self._printed()
         self._bytes += len(job.program) if isinstance(job, Job) else 0
         assert self._process.stdin
         with suppress(OSError):  # next_event reports a dead worker
@@ -104,6 +107,13 @@ class Worker:
     def _watch(self, deadline: float) -> None:
         if time.monotonic() > deadline:
             raise WorkerLost("timeout", "It did not finish in time.")
+        if self._printed() - self._printed_before_job > _MOST_PRINTED_BYTES:  # a loop that prints would fill the disk
+            self._process.kill()
+            self._process.wait()
+            last = "".join(self._last_printed().splitlines()[-2:-1])
+            raise WorkerLost(
+                "crash", f"The compiler was stopped after printing {_MOST_PRINTED_BYTES >> 20} MiB: {last}"
+            )
         with suppress(psutil.NoSuchProcess):
             if psutil.Process(self._process.pid).memory_info().rss > limits.COMPILER_MEMORY_BYTES:
                 gigabytes = limits.COMPILER_MEMORY_BYTES / 2**30
@@ -116,8 +126,15 @@ class Worker:
         if code < 0 and signal.Signals(-code).name in FROM_OUTSIDE:
             raise CompilerKilled.by(signal.Signals(-code).name)
         cause = f"{signal.Signals(-code).name} ({signal.strsignal(-code)})" if code < 0 else f"exit status {code}"
-        self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - _LOG_TAIL_BYTES))
-        return f"The compiler died with {cause}.\n{self._log.read().decode(errors='replace')}".strip()
+        return f"The compiler died with {cause}.\n{self._last_printed()}".strip()
+
+    def _printed(self) -> int:
+        return os.fstat(self._log.fileno()).st_size
+
+    def _last_printed(self) -> str:
+        """Only once the worker has ended: it shares this file's position."""
+        self._log.seek(max(0, self._printed() - _LOG_TAIL_BYTES))
+        return self._log.read().decode(errors="replace")
 
     def stop(self) -> None:
         self._process.kill()
