@@ -17,7 +17,7 @@ from irviz.api.trace import record_of
 from irviz.ir.dataflow import ancestors
 from irviz.ir.traits.structure import CONSTANTS, CONTAINERS
 
-SEED = 3
+SEED = 4
 PER_LEVEL = 130
 _ATTEMPTS_PER_MUTANT = 20
 

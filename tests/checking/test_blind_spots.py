@@ -232,3 +232,56 @@ def test_a_dynamic_axis_is_not_given_a_large_size_that_it_does_not_need():
       return %r : {made}
     }}"""
     assert irviz.lower(text, passes=[]).inputs[1].size < 100
+
+
+def test_a_softmax_whose_maximum_starts_from_zero():
+    def softmax(start):
+        return f"""func.func @f(%x: tensor<2x5xf32>, %mask: tensor<2x5xf32>) -> tensor<2x5xf32> {{
+          %start = stablehlo.constant dense<{start}> : tensor<f32>
+          %zero = stablehlo.constant dense<0.0> : tensor<f32>
+          %y = stablehlo.subtract %mask, %x : tensor<2x5xf32>
+          %top = stablehlo.reduce(%y init: %start) applies stablehlo.maximum across dimensions = [1]
+            : (tensor<2x5xf32>, tensor<f32>) -> tensor<2xf32>
+          %tops = stablehlo.broadcast_in_dim %top, dims = [0] : (tensor<2xf32>) -> tensor<2x5xf32>
+          %below = stablehlo.subtract %y, %tops : tensor<2x5xf32>
+          %e = stablehlo.exponential %below : tensor<2x5xf32>
+          %sum = stablehlo.reduce(%e init: %zero) applies stablehlo.add across dimensions = [1]
+            : (tensor<2x5xf32>, tensor<f32>) -> tensor<2xf32>
+          %sums = stablehlo.broadcast_in_dim %sum, dims = [0] : (tensor<2xf32>) -> tensor<2x5xf32>
+          %r = stablehlo.divide %e, %sums : tensor<2x5xf32>
+          return %r : tensor<2x5xf32>
+        }}"""
+
+    verdict = irviz.compare(softmax("0xFF800000"), softmax("0.0")).check()
+    assert verdict.outcome == "differs" and "large negative values" in verdict.explanation
+
+
+def test_a_program_that_wraps_its_own_indices_gets_negative_ones():
+    def taking(size):
+        x, i = "!torch.vtensor<[5],f32>", "!torch.vtensor<[3],si64>"
+        return f"""func.func @f(%x: {x}, %i: {i}) -> !torch.vtensor<[3],f32> {{
+          %0 = torch.constant.int 0
+          %1 = torch.constant.int 1
+          %size = torch.constant.int {size}
+          %is = torch.aten.lt.Scalar %i, %0 : {i}, !torch.int -> !torch.vtensor<[3],i1>
+          %up = torch.aten.add.Scalar %i, %size, %1 : {i}, !torch.int, !torch.int -> {i}
+          %at = torch.aten.where.self %is, %up, %i : !torch.vtensor<[3],i1>, {i}, {i} -> {i}
+          %r = torch.aten.index_select %x, %0, %at : {x}, !torch.int, {i} -> !torch.vtensor<[3],f32>
+          return %r : !torch.vtensor<[3],f32>
+        }}"""
+
+    verdict = irviz.compare(taking(5), taking(4)).check()
+    assert verdict.culprit and verdict.inputs[1].min() < 0
+
+
+@pytest.mark.parametrize(("code", "outcome"), [(3, "agrees"), (4, "undefined")])
+def test_a_conversions_dtype_operand_must_be_that_of_its_type(code, outcome):
+    def converting(code):
+        x, r = "!torch.vtensor<[3],si8>", "!torch.vtensor<[3],si32>"
+        return f"""func.func @f(%x: {x}) -> {r} {{
+          %code = torch.constant.int {code}
+          %r = torch.prims.convert_element_type %x, %code : {x}, !torch.int -> {r}
+          return %r : {r}
+        }}"""
+
+    assert irviz.compare(converting(3), converting(code)).check().outcome == outcome

@@ -8,7 +8,7 @@ import numpy as np
 
 from irviz.checking.inputs.flow import Flow, dtype_of, holds_floats
 from irviz.ir import Module, Op, Shape, ShapedType, Value
-from irviz.ir.traits.numbers import CONVERSIONS, GUARDS, gives_unsigned
+from irviz.ir.traits.numbers import CHOOSE_BY_A_MASK, CONVERSIONS, GUARDS, gives_unsigned
 from irviz.ir.traits.operands import (
     CUT_INTO_BAGS,
     INDEX_ANYWHERE,
@@ -84,7 +84,9 @@ def _uses(module: Module, flow: Flow, shape_of: ShapeOf) -> Iterator[tuple[Itera
                         role = _index_role(module, op, axis, shape_of)
                         copies = set(flow.copies(index))
                         yield copies, role
-                        yield set(flow.integers(index)) - copies, replace(role, reach="")
+                        tested = _tested(module, flow, copies) - copies
+                        yield tested, replace(role, reach="negative")
+                        yield set(flow.integers(index)) - copies - tested, replace(role, reach="")
                 elif other := _role(kind, op, operand):
                     yield flow.chain(operand), other
     for op in module.ops:
@@ -102,6 +104,12 @@ def _uses(module: Module, flow: Flow, shape_of: ShapeOf) -> Iterator[tuple[Itera
         elif (flags := op.attributes.get("overflowFlags", "none")) != "none" and op.dialect == "arith":
             role = Role("span", reach="large", span=(0 if "nuw" in flags else -_ROOT_OF_A_BYTE, _ROOT_OF_A_BYTE))
             yield from ((flow.integers(operand), role) for operand in op.operands)
+
+
+def _tested(module: Module, flow: Flow, index: Iterable[Value]) -> set[Value]:
+    """Those that decide a choice which gives the index, as where a program wraps negative ones by itself."""
+    choices = (op for op in map(module.producers.get, index) if op and op.label in CHOOSE_BY_A_MASK)
+    return {value for op in choices for value in flow.integers(op.operands[0])}
 
 
 def _role(kind: RoleKind, op: Op, operand: Value) -> Role | None:

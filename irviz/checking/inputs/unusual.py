@@ -13,6 +13,7 @@ from irviz.ir import Module
 from irviz.ir.types import is_complex, is_inexact
 
 _MOST_LONE_NANS = 3
+_MOST_FAR_BELOW = 2
 _ROOM_FOR_MAGNITUDES = 16
 _ROOM_FOR_A_ZERO = 3
 _LONE_BOOLEANS = 4
@@ -92,6 +93,10 @@ class Unusual:
         if character.mixes and not character.is_deep:
             yield Trial(self._make("-inf"), "a whole slice of infinities")
             yield Trial(self._make("+inf"), "a whole slice of infinities")
+        if character.mixes and character.exponentiates and character.is_small:
+            # A softmax hides a wrong maximum until its exponentials underflow.
+            for at in [at for at in unbounded if at in filler.largest][:_MOST_FAR_BELOW]:
+                yield Trial(self._make("far below", only=[at]), "nothing but large negative values")
 
     def _lone_nan(self, only: Collection[int]) -> Arrays:
         """It meets both zeros and other numbers in a larger argument: only there does `x > 0` part from `x >= 0`."""

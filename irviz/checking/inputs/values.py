@@ -13,6 +13,7 @@ from irviz.ir.types import is_complex, is_float, part_dtype
 Flavour = Literal[
     "revealing", "ties", "negative", "tame", "gentle", "non-finite", "NaN", "-inf", "+inf", "large", "extreme",
     "magnitudes", "everything", "bytes", "far indices", "inexact", "zeros", "lowest", "highest", "lone", "wide", "mild",
+    "far below",
 ]  # fmt: skip
 """`magnitudes` is large and extreme at once, and `everything` non-finite too. In `lone`, a boolean at one end is unlike
 all the others. `wide` integers fill half their bits, so that a product of two still fits."""
@@ -115,6 +116,8 @@ def _free(rng: np.random.Generator, flavour: Flavour, shape: Sequence[int], dtyp
         return rng.integers(2 ** (4 * dtype.itemsize - 2), 2 ** (4 * dtype.itemsize - 1), size)
     if flavour in ("ties", "negative"):  # the two show a reduction that starts from the wrong value
         return rng.choice([2, 3, 7], size) * (1 if flavour == "ties" else -1)
+    if is_float(dtype) and flavour == "far below":  # their exponentials are all 0
+        return rng.choice([-1000, -1001, -1002], size)
     if is_float(dtype) and flavour in ("-inf", "+inf"):
         return np.full(size, float(flavour))
     if is_float(dtype) and flavour == "bytes":

@@ -45,6 +45,15 @@ GUARDS = MAXIMA | MINIMA | ops(arith="andi cmpf cmpi remui", index="cmp maxs max
 GIVE_EITHER_ZERO = ops(arith="maxnumf minnumf", vector="contract multi_reduction reduction")
 """The sign of a zero that they give is open."""
 SELECTS = ops(arith="select", stablehlo="select", tosa="select")
+CHOOSE_BY_A_MASK = SELECTS | ops(aten="where.self", chlo="broadcast_select", onnx="Where")
+EXPONENTIALS = ops(
+    aten="exp exp2 softmax.int _softmax _safe_softmax log_softmax.int _log_softmax logsumexp",
+    linalg="exp softmax",
+    math="exp exp2",
+    onnx="Exp Softmax LogSoftmax ReduceLogSumExp",
+    stablehlo="exponential",
+    tosa="exp",
+)
 
 READ_SIGNED = ops(
     arith="ceildivsi divsi extsi floordivsi index_cast maxsi minsi remsi shrsi sitofp", math="absi",

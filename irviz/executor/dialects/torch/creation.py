@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from irviz.errors import UndefinedBehaviour
 from irviz.executor.dialects.torch.checks import broadcast_to, fitted, in_declared_rank
 from irviz.executor.dialects.torch.dtypes import CODES, FLOAT32, INT64, Array, Number, cast, common_dtype, dtype_named
 from irviz.executor.dialects.torch.registry import aten, table
@@ -98,8 +99,12 @@ def tensor(data: Any, code: int | None, *placement: Any, result_type: ShapedType
 
 
 @aten("to.dtype to.dtype_layout _to_copy prims::convert_element_type")
-def to(x: Array, code: int | None, *placement: Any) -> Array:
-    return cast(x, dtype_named(code, x.dtype)).copy()
+def to(x: Array, code: int | None, *placement: Any, op: Op, result_type: ShapedType) -> Array:
+    """Some passes go by the operand and some by the type, so the two must agree, in all but sign."""
+    asked, declared = dtype_named(code, x.dtype), result_type.dtype
+    if code is not None and declared is not None and asked.name.lstrip("u") != declared.name.lstrip("u"):
+        raise UndefinedBehaviour(f"{op.label} promises {result_type}, but its dtype operand, {code}, means {asked}")
+    return cast(x, asked).copy()
 
 
 def triangle_indices(indices: Any, rows: int, columns: int, offset: int, code: int | None, *placement: Any) -> Array:
@@ -124,7 +129,7 @@ table(
         "eye": lambda size, code, *rest, result_type: eye(size, size, code, result_type=result_type),
         "tril_indices": lambda *operands: triangle_indices(np.tril_indices, *operands),
         "triu_indices": lambda *operands: triangle_indices(np.triu_indices, *operands),
-        "to.device to.prim_Device": lambda x, device, code, *rest: to(x, code),
+        "to.device to.prim_Device": lambda x, device, code, *rest: cast(x, dtype_named(code, x.dtype)).copy(),
         "to.other type_as": lambda x, other, *rest: cast(x, other.dtype).copy(),
     },
 )
