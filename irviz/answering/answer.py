@@ -50,7 +50,7 @@ class Answer:
     @property
     def altered_their_passes(self) -> bool:
         borrowed = self.lead and self.lead.borrowed
-        changes = borrowed and (borrowed.unknown or borrowed.retired or borrowed.refused or borrowed.without_options)
+        changes = borrowed and (borrowed.unknown or borrowed.retired or borrowed.refused or borrowed.refused_options)
         return bool(changes)
 
     @property

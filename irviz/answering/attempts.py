@@ -11,7 +11,7 @@ from irviz.answering.remedies import with_casts_as_failure
 from irviz.checking.finding import Finding
 from irviz.checking.running import check
 from irviz.compilers.compiler import Compiler, Options
-from irviz.compilers.pipeline_text import options_of, with_options
+from irviz.compilers.pipeline_text import options_of, with_pass_options
 from irviz.compilers.wheel.client import read, wheel_for
 from irviz.compilers.wheel.known_passes import Borrowed, borrow, is_known, name_of, pass_names
 from irviz.compilers.wheel.lowerers import GOALS, LLVM, Goal
@@ -137,13 +137,12 @@ class Attempter:
         mentioned = tuple(flag for flag in message.loose_flags if is_known(_name(flag)))
         suspects: tuple[str, ...] = ()
         if not message.commands:
-            is_blamed = message.crash or message.says_wrong_answer or message.hangs
             bare = (
                 f"--{word}"
                 for word in re.findall(r"(?<![\w-])[a-z]++(?:-\w++)+", message.prose)
                 if word in pass_names()
             )
-            flags = [mentioned or (tuple(dict.fromkeys(bare)) if is_blamed else ())]
+            flags = [mentioned or (tuple(dict.fromkeys(bare)) if message.reports_misbehaviour else ())]
         elif flags and message.says_wrong_answer:
             # "It goes wrong with this pass", and only the command without it is spelled out.
             given = " ".join(flag for each in flags for flag in each)
@@ -214,8 +213,7 @@ class Attempter:
         if borrowed and (moved := nested(borrowed, lowering.failure, message)):
             return self._attempt(program, entry, moved)
         # An older MLIR left fewer casts, and with these a report of a wrong answer or a crash would lose its subject.
-        is_of_more = message.says_wrong_answer or message.crash or message.hangs
-        if options.passes is not None and not (borrowed and is_of_more):
+        if options.passes is not None and not (borrowed and message.reports_misbehaviour):
             said = " ".join(message.errors)
             were_refused = program.is_whole and any(name in said for name in PLACEHOLDER_CASTS)
             lowering = with_casts_as_failure(lowering, were_refused)
@@ -254,12 +252,12 @@ def _with_options_that_parse(borrowed: Borrowed) -> Borrowed:
     passes, unplaced, refused = [], [], []
     for element in borrowed.passes:
         options = [] if parses(element) else options_of(element)
-        bad = [each for each in options if not parses(with_options(element, [each]))]
-        mended = with_options(element, [each for each in options if each not in bad]) if options else element
+        bad = [each for each in options if not parses(with_pass_options(element, [each]))]
+        mended = with_pass_options(element, [each for each in options if each not in bad]) if options else element
         if parses(mended):
             passes.append(mended)
-            refused += [with_options(name_of(element), [each]) for each in bad]
+            refused += [with_pass_options(name_of(element), [each]) for each in bad]
         else:  # it runs on other ops than functions
             unplaced.append(name_of(element))
     unknown = tuple(dict.fromkeys([*borrowed.unknown, *unplaced]))
-    return replace(borrowed, passes=tuple(passes), unknown=unknown, without_options=tuple(refused))
+    return replace(borrowed, passes=tuple(passes), unknown=unknown, refused_options=tuple(refused))

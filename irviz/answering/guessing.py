@@ -19,6 +19,7 @@ from irviz.explaining.case import sentences
 from irviz.explaining.excerpts import main_op
 from irviz.explaining.likeness import likeness
 from irviz.ir import Module, Op, ShapedType, Value
+from irviz.record.lowering import Lowering
 from irviz.record.passes import Failed
 from irviz.record.source import Source
 from irviz.wording import count_of, listed
@@ -46,7 +47,8 @@ def with_guessed_constants(lead: Attempt) -> str:
     choices = {each: _choices(op, each, names.get(each, "")) for each in arguments if not _is_tensor(each)}
     guesses = list(islice(_that_fit(module, arguments, choices), _MOST_LOWERED)) if choices else []
     wholes = [_with_constants(lead.compiler, arguments, guess) for guess in guesses]
-    failures = list(map(_failure, wholes))
+    lowerings = [each.lower() for each in wholes]
+    failures = list(map(_failure, lowerings))
     lowered = [guess for guess, failure in zip(guesses, failures, strict=True) if not failure]
     refused = [(g, f) for g, f in zip(guesses, failures, strict=True) if f and likeness(lead.message, f) == "same"]
 
@@ -69,7 +71,7 @@ def with_guessed_constants(lead: Attempt) -> str:
         )
     if refused and len(refused) == len(guesses):
         others = f", and with {count_of(len(refused) - 1, 'other choice')}" * (len(refused) > 1)
-        other = other_routes(wholes[0].lower(), wholes[0])
+        other = other_routes(lowerings[0], wholes[0])
         return sentences(
             f"{tried} `{refused[0][1].pass_name}` gives your error with {spelled(guesses[0], {})}{others}. So the op "
             "or its types are a likelier cause than your constants, and updating to that version may not help.",
@@ -144,8 +146,7 @@ def _with_constants(compiler: Compiler, arguments: Sequence[Value], guess: Guess
     return wheel_for(Source(whole), compiler.options)
 
 
-def _failure(compiler: Compiler) -> Failed | None:
+def _failure(lowering: Lowering) -> Failed | None:
     """One that comes after the torch ops have gone is no answer to an error about a torch op."""
-    lowering = compiler.lower()
     is_past_torch = any(stage.valid and "torch" not in stage.module.dialects for stage in lowering.changed_stages)
     return None if is_past_torch else lowering.failure

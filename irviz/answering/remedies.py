@@ -1,6 +1,5 @@
 """Find, by trying, the smallest change that gets a pipeline through."""
 
-import re
 import shlex
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -10,7 +9,7 @@ from itertools import chain
 from irviz.answering.placing import UNSCHEDULED
 from irviz.checking.running import check
 from irviz.compilers.compiler import Compiler
-from irviz.compilers.pipeline_text import NESTED, elements_of, single_passes
+from irviz.compilers.pipeline_text import NESTED, elements_of, options_of, single_passes, with_pass_options
 from irviz.compilers.wheel import lowerers
 from irviz.compilers.wheel.known_passes import name_of
 from irviz.compilers.wheel.lowerers import LLVM, Goal
@@ -289,9 +288,9 @@ def _insertions(steps: Steps, element: str) -> Iterator[Steps]:
 
 def _option_changes(steps: Steps, at: int) -> Iterator[Steps]:
     step = steps[at]
-    for option in lowerers.OPTIONS.get(name := name_of(step.text), ()):
+    for option in lowerers.OPTIONS.get(name_of(step.text), ()):
         if option not in step.text:
-            added = re.sub(rf"{name}(?:\{{(.*)\}})?", rf"{name}{{\1 {option}}}", step.text).replace("{ ", "{")
+            added = with_pass_options(step.text, [*options_of(step.text), option])
             yield (*steps[:at], replace(step, text=added, option=f"{step.option} {option}".strip()), *steps[at + 1 :])
 
 

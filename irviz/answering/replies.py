@@ -134,8 +134,8 @@ def _changes_to_the_passes(answer: Answer, status: Status) -> Iterator[str]:
         yield f"Left out, since irviz's compiler has no such pass: {quoted(borrowed.unknown)}."
     if borrowed.refused:
         yield f"Left out, since no pasted text may reach outside the compiler: {quoted(borrowed.refused)}."
-    if borrowed.without_options:
-        yield f"Left out, since today's MLIR refuses such an option: {quoted(borrowed.without_options)}."
+    if borrowed.refused_options:
+        yield f"Left out, since today's MLIR refuses such an option: {quoted(borrowed.refused_options)}."
     if answer.lowering and (suspects := [each.name for each in answer.lowering.plan if each.name in borrowed.suspects]):
         is_idle = all(stage.name not in suspects for stage in answer.lowering.changed_stages)
         where = "changes nothing anywhere, so this run says little of it" if is_idle else "ran as soon as it had work"
@@ -219,7 +219,7 @@ def _shortfall(answer: Answer) -> str:
     lowering, borrowed, message = answer.lowering, answer.borrowed, answer.message
     if not lowering:
         return "There is too little of a program here to run."
-    if borrowed and (answer.missing_passes or borrowed.refused or borrowed.without_options):
+    if borrowed and (answer.missing_passes or borrowed.refused or borrowed.refused_options):
         return "Not all of the text's passes were run as it gives them."
     if message.reports_a_fault and answer.not_run:
         return answer.not_run

@@ -59,7 +59,7 @@ def options_of(single_pass: str) -> list[str]:
     return _OPTION.findall(single_pass.partition("{")[2].rpartition("}")[0])
 
 
-def with_options(single_pass: str, options: Sequence[str]) -> str:
+def with_pass_options(single_pass: str, options: Sequence[str]) -> str:
     """In place of those that it has."""
     head = single_pass.partition("{")[0].rstrip(")")
     return head + f"{{{' '.join(options)}}}" * bool(options) + ")" * head.count("(")

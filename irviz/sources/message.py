@@ -107,7 +107,12 @@ class Message:
 
     @property
     def reports_a_fault(self) -> bool:
-        return bool(self.errors or self.crash or self.says_wrong_answer or self.hangs)
+        return bool(self.errors) or self.reports_misbehaviour
+
+    @property
+    def reports_misbehaviour(self) -> bool:
+        """A crash, a hang or a wrong answer: a fault of which no diagnostic says where it is."""
+        return bool(self.crash or self.says_wrong_answer or self.hangs)
 
     @property
     def interprets(self) -> bool:

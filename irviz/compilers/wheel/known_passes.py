@@ -64,7 +64,7 @@ class Borrowed:
     """They reach outside the compiler."""
     retired: tuple[tuple[str, str], ...] = ()
     """Each with what took its place."""
-    without_options: tuple[str, ...] = ()
+    refused_options: tuple[str, ...] = ()
     """The options that the wheel does not take, each as in `cse{eagerly}`."""
     suspects: tuple[str, ...] = ()
     """By name, those that only a sentence adds to the command."""

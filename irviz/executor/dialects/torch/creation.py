@@ -98,13 +98,17 @@ def tensor(data: Any, code: int | None, *placement: Any, result_type: ShapedType
     return cast(values, chosen(code, result_type, FLOAT32 if values.dtype.kind == "f" else values.dtype))
 
 
+def converted(x: Array, code: int | None) -> Array:
+    return cast(x, dtype_named(code, x.dtype)).copy()
+
+
 @aten("to.dtype to.dtype_layout _to_copy prims::convert_element_type")
 def to(x: Array, code: int | None, *placement: Any, op: Op, result_type: ShapedType) -> Array:
     """Some passes go by the operand and some by the type, so the two must agree, in all but sign."""
     asked, declared = dtype_named(code, x.dtype), result_type.dtype
     if code is not None and declared is not None and asked.name.lstrip("u") != declared.name.lstrip("u"):
         raise UndefinedBehaviour(f"{op.label} promises {result_type}, but its dtype operand, {code}, means {asked}")
-    return cast(x, asked).copy()
+    return converted(x, code)
 
 
 def triangle_indices(indices: Any, rows: int, columns: int, offset: int, code: int | None, *placement: Any) -> Array:
@@ -129,7 +133,7 @@ table(
         "eye": lambda size, code, *rest, result_type: eye(size, size, code, result_type=result_type),
         "tril_indices": lambda *operands: triangle_indices(np.tril_indices, *operands),
         "triu_indices": lambda *operands: triangle_indices(np.triu_indices, *operands),
-        "to.device to.prim_Device": lambda x, device, code, *rest: cast(x, dtype_named(code, x.dtype)).copy(),
+        "to.device to.prim_Device": lambda x, device, code, *rest: converted(x, code),
         "to.other type_as": lambda x, other, *rest: cast(x, other.dtype).copy(),
     },
 )
