@@ -3,7 +3,6 @@
 
 import numpy as np
 import pytest
-import torch
 
 import irviz
 from irviz.errors import CannotRun, InputError
@@ -27,6 +26,7 @@ def quantizing(name):
 
 
 def test_uniform_quantize_gives_what_pytorch_gives():
+    torch = pytest.importorskip("torch")
     x = torch.from_numpy(X)
     whole = torch.fake_quantize_per_tensor_affine(x, 0.3, 100, 0, 255) / 0.3 + 100
     assert_same(run(quantizing("B"), X), [whole.round().numpy().astype(np.uint8)])
